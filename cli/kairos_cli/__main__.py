@@ -1,0 +1,3 @@
+from kairos_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Running the parts: gunicorn outside, and their wiring inside its one worker."""

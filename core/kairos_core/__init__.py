@@ -1,0 +1,1 @@
+"""What the exporter, the rules and the responder share."""

@@ -1,0 +1,150 @@
+"""Reading the YAML and JSON that users write, with errors that name file, line, key and mend."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from kairos_core.errors import BadInputError
+from kairos_core.text import printable
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 40
+# Counted with every alias expanded, which is what makes an alias bomb harmless.
+MAX_VALUES = 100_000
+MAX_ERRORS_SHOWN = 10
+
+Key = tuple[str | int, ...]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def plain_key(key: str) -> str:
+    """`Quiet-Hours` and `quiet hours` both mean `quiet_hours`."""
+    return key.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+@dataclass(frozen=True)
+class Document:
+    """YAML scalars are all text here, so that `23:00`, `+1555` and `off` stay what was typed."""
+
+    source: str
+    data: Any
+    lines: dict[Key, int] = field(default_factory=dict)
+
+    def validate(self, model: type[Model], context: Any = None) -> Model:
+        try:
+            return model.model_validate({} if self.data is None else self.data, context=context)
+        except ValidationError as error:
+            details = error.errors(include_url=False)[:MAX_ERRORS_SHOWN]
+            raise BadInputError("\n".join(map(self._explain, details))) from None
+
+    def locate(self, key: Sequence[str | int]) -> str:
+        """`file:line: some.key`, at the nearest line that the file has."""
+        known: Key = ()
+        for part in key:
+            longer = (*known, plain_key(part) if isinstance(part, str) else part)
+            known = longer if longer in self.lines else known
+        where = f"{self.source}:{self.lines[known]}" if known else self.source
+        dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key)
+        return f"{where}: {printable(dotted.lstrip('.'))}" if key else where
+
+    def _explain(self, error: ErrorDetails) -> str:
+        context = error.get("ctx", {})
+        key = (*error["loc"], context["key"]) if error["type"] == "bad_key" else error["loc"]
+        cause = {
+            "missing": "this is required; add it",
+            "model_type": "expected keys with values here, like `key: value`",
+            "dict_type": "expected keys with values here, like `key: value`",
+            "tuple_type": "expected a list here, like [a, b]",
+            "bool_parsing": "expected true or false",
+        }.get(error["type"], error["msg"].removeprefix("Value error, "))
+        return f"{self.locate(key)}: {printable(cause.replace('Input should', 'should'), 500)}"
+
+
+def read_document(path: Path) -> Document:
+    try:
+        # Non-blocking, so that a pipe in the file's place cannot hang the daemon.
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            content = file.read(MAX_BYTES + 1) or b""
+    except OSError as error:
+        raise BadInputError(f"{path}: cannot read it: {error.strerror}") from None
+    if len(content) > MAX_BYTES:
+        raise BadInputError(f"{path}: larger than the limit of 1 MB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise BadInputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from None
+    return parse_document(text, str(path), is_json=path.suffix.lower() == ".json")
+
+
+def parse_document(text: str, source: str, *, is_json: bool = False) -> Document:
+    try:
+        if is_json:
+            # Read again as YAML, for its limits and its check on repeated keys. Valid JSON has
+            # tabs only as white space, which YAML does not take.
+            data = json.loads(text) if text.strip() else None
+            lines = _Builder(source).build(text.replace("\t", " ")).lines
+            return Document(source, data, lines)
+        return _Builder(source).build(text)
+    except json.JSONDecodeError as error:
+        raise BadInputError(f"{source}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        tabs = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
+        raise BadInputError(f"{source}:{line}: not valid YAML: {error.problem}{tabs}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise BadInputError(f"{source}: cannot be read: {printable(str(error))}") from None
+    except RecursionError:
+        raise BadInputError(f"{source}: nested deeper than the limit of {MAX_DEPTH}") from None
+
+
+class _Builder:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._lines: dict[Key, int] = {}
+        self._values = 0
+
+    def build(self, text: str) -> Document:
+        root = yaml.compose(text, yaml.BaseLoader)
+        return Document(self._source, root and self._value(root, ()), self._lines)
+
+    def _value(self, node: yaml.Node, key: Key) -> Any:
+        self._values += 1
+        if self._values > MAX_VALUES:
+            raise self._error(node, f"more than the limit of {MAX_VALUES:,} values")
+        if len(key) > MAX_DEPTH:
+            raise self._error(node, f"nested deeper than the limit of {MAX_DEPTH}")
+        self._lines.setdefault(key, node.start_mark.line + 1)
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, key)
+        if isinstance(node, yaml.ScalarNode):
+            return None if node.style is None and node.value in ("", "null") else node.value
+        return [self._value(item, (*key, index)) for index, item in enumerate(node.value)]
+
+    def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for name_node, value_node in node.value:
+            name = name_node.value
+            if not isinstance(name, str):
+                raise self._error(name_node, "a key must be text; put quotes around this value")
+            if name in own:
+                raise self._error(name_node, f"{printable(name)} is set twice; keep one")
+            inner = (*key, plain_key(name))
+            self._lines[inner] = name_node.start_mark.line + 1
+            value = self._value(value_node, inner)
+            if name == "<<" and isinstance(value, dict):
+                merged |= value
+            else:
+                own[name] = value
+        return merged | own
+
+    def _error(self, node: yaml.Node, cause: str) -> BadInputError:
+        return BadInputError(f"{self._source}:{node.start_mark.line + 1}: {cause}")

@@ -1,0 +1,119 @@
+"""The kinds of value that settings and workflows hold."""
+
+import os
+from collections.abc import Callable
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from kairos_core.documents import plain_key
+from kairos_core.text import suggestion
+from kairos_core.units import (
+    DAY,
+    GB,
+    HOUR,
+    MB,
+    MINUTE,
+    parse_duration,
+    parse_size,
+    parse_time_of_day,
+)
+
+
+class Section(BaseModel):
+    """Takes keys in any letter case, treats an empty value as unset, and refuses unknown keys."""
+
+    # Validators are built on first use: a nested section then costs memory only once.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        tidy = {}
+        for key, value in data.items():
+            name = plain_key(str(key))
+            if name not in known:
+                raise bad_key(key, f"unknown key; {suggestion(name, known)}")
+            if name in tidy:
+                raise bad_key(key, "set twice; keep one")
+            tidy[name] = value
+        return {name: value for name, value in tidy.items() if value is not None}
+
+
+def bad_key(key: str, cause: str) -> PydanticCustomError:
+    """An error that a section's validator raises about one of its keys."""
+    return PydanticCustomError("bad_key", "{cause}", {"key": key, "cause": cause})
+
+
+def _from_text(parse: Callable[[str], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: parse(value) if isinstance(value, str) else value)
+
+
+def _in_largest_unit(units: dict[str, int]) -> PlainSerializer:
+    """Writes a value back as a person would, and exactly."""
+
+    def write(value: float) -> str:
+        unit = next((unit for unit, scale in units.items() if value % scale == 0), [*units][-1])
+        return f"{value / units[unit]:f}".rstrip("0").rstrip(".") + unit
+
+    return PlainSerializer(write, when_used="json")
+
+
+def _expand_path(path: Path) -> Path:
+    expanded = Path(os.path.expandvars(os.path.expanduser(path)))
+    if not expanded.is_absolute() or "\0" in str(expanded):
+        raise ValueError(f"{str(path)!r} is not a full path; start it with / or ~/")
+    return expanded
+
+
+_TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+
+# Annotations: a choice in any letter case, and a list that may be given as its only item.
+AnyCase = _from_text(lambda text: text.strip().lower())
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+# Seconds. A JSON number is seconds too.
+Duration = Annotated[
+    float,
+    Field(ge=0, le=3650 * DAY),
+    _from_text(parse_duration),
+    _in_largest_unit({"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}),
+    _TEXT_OR_NUMBER,
+]
+# Bytes.
+Size = Annotated[
+    float,
+    Field(ge=0, le=1e21),
+    _from_text(parse_size),
+    _in_largest_unit({"GB": GB, "MB": MB, "B": 1}),
+    _TEXT_OR_NUMBER,
+]
+# 0 to 1, or a percentage.
+Share = Annotated[
+    float,
+    Field(ge=0, le=1),
+    _from_text(lambda text: float(text[:-1]) / 100 if text.endswith("%") else text),
+    _TEXT_OR_NUMBER,
+]
+TimeOfDay = Annotated[
+    time,
+    BeforeValidator(lambda value: parse_time_of_day(str(value))),
+    PlainSerializer(lambda value: f"{value:%H:%M}", when_used="json"),
+    WithJsonSchema({"type": "string"}),
+]
+FullPath = Annotated[Path, AfterValidator(_expand_path)]

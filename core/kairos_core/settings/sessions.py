@@ -1,0 +1,23 @@
+"""Which processes are sessions."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from kairos_core.settings.fields import FullPath, OneOrMany, Section
+
+
+class ToolSettings(Section):
+    """A tool of the user's own."""
+
+    name: str = Field(pattern=r"^[\w.-]{1,40}$")
+    command: re.Pattern[str] = Field(description="A pattern for its command line.")
+    deliver: str | None = Field(None, description="A shell command that takes an ask on its input.")
+
+
+class SessionSettings(Section):
+    only_under: Annotated[tuple[FullPath, ...], OneOrMany] = Field(
+        (), description="Sessions working elsewhere are never recorded, asked or signalled."
+    )
+    tools: tuple[ToolSettings, ...] = ()

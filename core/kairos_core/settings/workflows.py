@@ -1,0 +1,7 @@
+"""The limits on workflow runs."""
+
+from kairos_core.settings.fields import Section
+
+
+class WorkflowSettings(Section):
+    pass

@@ -1,0 +1,1 @@
+"""The HTTP server that each part runs: the app, its guards, health and metrics."""
