@@ -1,0 +1,186 @@
+"""Running another program, which may hang, flood its output or leave children behind."""
+
+import os
+import selectors
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from kairos_core.errors import KairosError
+from kairos_core.text import printable
+from kairos_core.units import format_duration
+
+CHUNK_BYTES = 2**16
+# How soon a cancellation is noticed, or an exit while a child still holds the pipes.
+POLL_SECONDS = 0.2
+
+
+class CannotStartError(KairosError):
+    """The program or its working folder is missing, or may not be used."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    # Negative for a signal, as after a timeout.
+    status: int
+    stdout: bytes
+    stderr: bytes
+    seconds: float
+    timed_out: bool = False
+    cancelled: bool = False
+    # Output past the limit was read and dropped.
+    truncated: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    @property
+    def output(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    @property
+    def errors(self) -> str:
+        return self.stderr.decode(errors="replace")
+
+    @property
+    def ending(self) -> str:
+        """How it ended, to follow the command's name in a sentence."""
+        if self.timed_out:
+            return f"did not finish in {format_duration(self.seconds)}"
+        return "was cancelled" if self.cancelled else describe_status(self.status)
+
+
+def describe_status(status: int) -> str:
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+
+
+def run_command(
+    command: str | Sequence[str],
+    *,
+    timeout: float,
+    limit: int = 1_000_000,
+    keep_end: bool = False,
+    merge_errors: bool = False,
+    stdin: bytes = b"",
+    cwd: Path | str | None = None,
+    env: Mapping[str, str] | None = None,
+    cancel: threading.Event | None = None,
+    leave_background: bool = False,
+) -> Finished:
+    """Runs a string with /bin/sh, or a list as it is, in a process group of its own.
+
+    Each stream keeps `limit` bytes: the first, or with `keep_end` the last. The whole group is
+    killed at the timeout or on `cancel`, and also after an ordinary exit unless `leave_background`.
+    """
+    began = time.monotonic()
+    argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
+    try:
+        process = subprocess.Popen(
+            argv,
+            bufsize=0,
+            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if merge_errors else subprocess.PIPE,
+            cwd=cwd,
+            env=env,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        raise CannotStartError(printable(f"cannot run {argv[0]}: {error}", 400)) from None
+    pipes = _Pipes(process, stdin, limit, keep_end)
+    timed_out = cancelled = False
+    try:
+        while process.poll() is None and not (timed_out or cancelled):
+            left = began + timeout - time.monotonic()
+            pipes.pump(max(0, min(left, POLL_SECONDS)))
+            timed_out, cancelled = left <= 0, bool(cancel and cancel.is_set())
+    finally:
+        if process.returncode is None or not leave_background:
+            # macOS answers with EPERM for a group that holds only zombies.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        pipes.drain()
+    # A process stuck on a dead network mount does not die even now, and must not hold its caller.
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    status = -signal.SIGKILL if process.returncode is None else process.returncode
+    return Finished(
+        status,
+        bytes(pipes.stdout),
+        bytes(pipes.stderr),
+        time.monotonic() - began,
+        timed_out and status != 0,
+        cancelled and status != 0,
+        pipes.truncated,
+    )
+
+
+class _Pipes:
+    """Feeds and empties a process's pipes without ever blocking on one."""
+
+    def __init__(
+        self, process: "subprocess.Popen[bytes]", stdin: bytes, limit: int, keep_end: bool
+    ) -> None:
+        self.stdout, self.stderr = bytearray(), bytearray()
+        self.truncated = False
+        self._unsent = memoryview(stdin)
+        self._limit = limit
+        self._keep_end = keep_end
+        self._nap = 0.0001
+        self._selector = selectors.PollSelector()
+        self._open: dict[int, IO[bytes]] = {}
+        for pipe, event, kept in (
+            (process.stdin, selectors.EVENT_WRITE, None),
+            (process.stdout, selectors.EVENT_READ, self.stdout),
+            (process.stderr, selectors.EVENT_READ, self.stderr),
+        ):
+            if pipe:
+                self._open[self._selector.register(pipe, event, kept).fd] = pipe
+        if process.stdin:
+            os.set_blocking(process.stdin.fileno(), False)
+
+    def pump(self, timeout: float) -> bool:
+        """Waits for one round of traffic, and says whether there was any."""
+        if not self._open:
+            # The exit nearly always follows the closing of the pipes at once.
+            time.sleep(min(timeout, self._nap))
+            self._nap = min(2 * self._nap, POLL_SECONDS)
+            return False
+        ready = self._selector.select(timeout)
+        for key, _ in ready:
+            if not (self._feed(key.fd) if key.data is None else self._read(key.fd, key.data)):
+                self._selector.unregister(key.fd)
+                self._open.pop(key.fd).close()
+        return bool(ready)
+
+    def drain(self) -> None:
+        # Bounded by the most that a pipe can hold: a child left running may write for ever.
+        for _ in range(2**20 // CHUNK_BYTES + 1):
+            if not self._open or not self.pump(0):
+                break
+        for pipe in self._open.values():
+            pipe.close()
+
+    def _feed(self, descriptor: int) -> bool:
+        try:
+            self._unsent = self._unsent[os.write(descriptor, self._unsent[:CHUNK_BYTES]) :]
+        except BlockingIOError:
+            return True
+        except BrokenPipeError:
+            return False
+        return bool(self._unsent)
+
+    def _read(self, descriptor: int, kept: bytearray) -> bool:
+        chunk = os.read(descriptor, CHUNK_BYTES)
+        kept += chunk
+        if (excess := len(kept) - self._limit) > 0:
+            self.truncated = True
+            del kept[slice(excess) if self._keep_end else slice(self._limit, None)]
+        return bool(chunk)
