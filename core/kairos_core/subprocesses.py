@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,11 +73,13 @@ def run_command(
     env: Mapping[str, str] | None = None,
     cancel: threading.Event | None = None,
     leave_background: bool = False,
+    on_start: Callable[[int], None] | None = None,
 ) -> Finished:
     """Runs a string with /bin/sh, or a list as it is, in a process group of its own.
 
     Each stream keeps `limit` bytes: the first, or with `keep_end` the last. The whole group is
     killed at the timeout or on `cancel`, and also after an ordinary exit unless `leave_background`.
+    `on_start` is given the pid before the command is given its input.
     """
     began = time.monotonic()
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
@@ -97,15 +99,18 @@ def run_command(
     pipes = _Pipes(process, stdin, limit, keep_end)
     timed_out = cancelled = False
     try:
+        if on_start:
+            on_start(process.pid)
         while process.poll() is None and not (timed_out or cancelled):
-            left = began + timeout - time.monotonic()
-            pipes.pump(max(0, min(left, POLL_SECONDS)))
+            spent = time.monotonic() - began
+            left = timeout - spent
+            pipes.pump(max(0, min(left, POLL_SECONDS, 0.005 + spent / 4)))
             timed_out, cancelled = left <= 0, bool(cancel and cancel.is_set())
     finally:
-        if process.returncode is None or not leave_background:
-            # macOS answers with EPERM for a group that holds only zombies.
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode is None:
+            end_command(process.pid)
+        elif not leave_background:
+            _kill_group(process.pid)
         pipes.drain()
     # A process stuck on a dead network mount does not die even now, and must not hold its caller.
     with suppress(subprocess.TimeoutExpired):
@@ -120,6 +125,28 @@ def run_command(
         cancelled and status != 0,
         pipes.truncated,
     )
+
+
+def end_command(pid: int) -> None:
+    """Kills a running command's group, and its descendants that have left the group.
+
+    The caller must know that `pid` is still a command that `run_command` started.
+    """
+    import psutil
+
+    descendants = []
+    with suppress(psutil.Error):
+        descendants = psutil.Process(pid).children(recursive=True)
+    _kill_group(pid)
+    for descendant in descendants:
+        with suppress(psutil.Error):
+            descendant.kill()
+
+
+def _kill_group(leader: int) -> None:
+    # macOS answers with EPERM for a group that holds only zombies.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
 
 
 class _Pipes:
