@@ -10,6 +10,7 @@ from kairos_core.sessions import Session
 from kairos_core.text import printable
 
 REPLY_LIMIT = 500
+AT_A_PROMPT = "it is waiting for you at a prompt"
 
 # A messenger's own notes on one ask, such as a transcript offset. They are stored as JSON, so
 # that following resumes after a restart.
@@ -71,13 +72,25 @@ class Messenger(Protocol):
         """Take back whatever is still queued, where the tool allows it."""
 
 
+def opening(code: str) -> str:
+    """The words that an ask and its reminder open with."""
+    return f"Kairos ask {code}"
+
+
+def version_note(found: object, tested: str) -> str:
+    """For `kairos doctor`, when a tool is not at the version that its messenger was tried on."""
+    if found in (tested, None):
+        return ""
+    return f" (version {printable(str(found), 20)}; tested with {tested})"
+
+
 def find_reply(words: str, code: str) -> str | None:
     """The line of a session's own words that opens with `Kairos` and the code, Markdown or not.
 
     An ask opens with "Kairos ask CODE" and has no line of this form, so an echo never counts.
     """
-    opening = rf"^[ \t>#*_`\"'\[(+-]*(?:\d+[.)][ *_`]+)?Kairos[ \t:*_`\[#-]+{re.escape(code)}"
-    match = re.search(rf"{opening}(?![a-z0-9])(.*)", words, re.IGNORECASE | re.MULTILINE)
+    start = rf"^[ \t>#*_`\"'\[(+-]*(?:\d+[.)][ *_`]+)?Kairos[ \t:*_`\[#-]+{re.escape(code)}"
+    match = re.search(rf"{start}(?![a-z0-9])(.*)", words, re.IGNORECASE | re.MULTILINE)
     if match is None:
         return None
     rest = re.sub(r"^[*_`\])]+", "", match[1]).rstrip(" \r*_`")

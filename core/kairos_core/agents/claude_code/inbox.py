@@ -1,0 +1,92 @@
+"""Claude Code's inbox socket, and the socket on which it sends receipts back."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from kairos_core.agents.messenger import NotNowError
+from kairos_core.agents.transcript import dig
+
+TIMEOUT = 2
+LONGEST_RECEIPT = 65_536
+RECEIPTS_KEPT = 1000
+
+
+class Inbox:
+    """Receipts wait in the listener's backlog until they are asked for, so it needs no thread."""
+
+    def __init__(self) -> None:
+        self._listeners: dict[Path, socket.socket] = {}
+        self._receipts: dict[str, str] = {}
+
+    def post(self, address: Path, conversation: str, message_id: str, text: str) -> None:
+        # No permission mode is claimed and no token sent, so the user's approval settings hold.
+        sender = self._listen_beside(address)
+        origin = f'from="{sender}" ' if sender else ""
+        content = (
+            f'<cross-session-message {origin}from-name="Kairos">\n{text}\n</cross-session-message>'
+        )
+        frame = {
+            "type": "user",
+            "msg_id": message_id,
+            "session_id": conversation,
+            "message": {"role": "user", "content": content},
+        } | ({"from": sender} if sender else {})
+        try:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(TIMEOUT)
+                connection.connect(str(address))
+                connection.sendall(json.dumps(frame).encode() + b"\n")
+        except OSError as error:
+            raise NotNowError(f"its inbox does not answer ({error.strerror or error})") from None
+
+    def receipt(self, message_id: str) -> str | None:
+        """The latest word on a message: held, delivered, denied, refused, expired or dropped."""
+        for listener in self._listeners.values():
+            for frame in _waiting_frames(listener):
+                if dig(frame, "action") == "peer_message_status":
+                    refused = dig(frame, "status_detail") == "refused"
+                    status = "refused" if refused else str(dig(frame, "status"))
+                    self._receipts[str(dig(frame, "orig_msg_id"))] = status
+        while len(self._receipts) > RECEIPTS_KEPT:
+            del self._receipts[next(iter(self._receipts))]
+        return self._receipts.get(message_id)
+
+    def close(self) -> None:
+        while self._listeners:
+            path, listener = self._listeners.popitem()
+            listener.close()
+            path.unlink(missing_ok=True)
+
+    def _listen_beside(self, address: Path) -> str | None:
+        """Receipts come only to a socket beside the session's own, named for the sender's pid."""
+        path = address.with_name(f"{os.getpid()}.sock")
+        if path in self._listeners and not path.exists():
+            self._listeners.pop(path).close()
+        if path not in self._listeners:
+            listener = socket.socket(socket.AF_UNIX)
+            try:
+                path.unlink(missing_ok=True)
+                listener.bind(str(path))
+                path.chmod(0o600)
+                listener.listen(128)
+            except OSError:
+                listener.close()
+                return None
+            listener.setblocking(False)
+            self._listeners[path] = listener
+        return f"uds:{path}"
+
+
+def _waiting_frames(listener: socket.socket) -> Iterator[object]:
+    while True:
+        try:
+            connection, _ = listener.accept()
+        except OSError:
+            return
+        connection.settimeout(TIMEOUT / 4)
+        with connection, connection.makefile("rb") as lines, suppress(OSError, ValueError):
+            yield json.loads(lines.readline(LONGEST_RECEIPT))

@@ -1,0 +1,116 @@
+"""Asking Claude Code: one line to its inbox socket, then its receipts and its transcript."""
+
+import json
+import uuid
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from kairos_core.agents.claude_code.inbox import Inbox
+from kairos_core.agents.claude_code.records import EXPIRED, HELD, QUEUED, read_on
+from kairos_core.agents.folders import claude_code_folder
+from kairos_core.agents.messenger import (
+    AT_A_PROMPT,
+    NotNowError,
+    Progress,
+    Reach,
+    Stage,
+    Trail,
+    version_note,
+)
+from kairos_core.agents.transcript import Reading
+from kairos_core.home import Home
+from kairos_core.sessions import Session
+
+TESTED = "2.1.358"
+PEER_PROTOCOL = 1
+RECEIPTS = {
+    "held": (Stage.WAITING, HELD),
+    "delivered": (Stage.WAITING, QUEUED),
+    "denied": (Stage.DECLINED, "you denied the message"),
+    "refused": (Stage.DECLINED, "its settings refuse messages (`crossSessionInbound`)"),
+    "expired": (Stage.LOST, EXPIRED),
+    "dropped": (Stage.LOST, "Claude Code dropped the message"),
+}
+
+
+class ClaudeCodeMessenger:
+    def __init__(self, home: Home) -> None:
+        self._inbox = Inbox()
+
+    def reach(self, session: Session) -> Reach:
+        entry = _registry_entry(session)
+        if not entry.get("messagingSocketPath"):
+            return Reach(
+                False,
+                "this Claude Code session has no inbox",
+                "start it without --bare, on version 2.1.224 or later",
+            )
+        if entry.get("peerProtocol", PEER_PROTOCOL) != PEER_PROTOCOL:
+            return Reach(False, "its inbox speaks a protocol unknown to Kairos", "update Kairos")
+        # A session trusts its own descendants more, so the ask could slip past a hold.
+        if any(parent.pid == session.pid for parent in psutil.Process().parents()):
+            return Reach(
+                False,
+                "Kairos was started from inside this session",
+                "start Kairos from a terminal of its own, or with `kairos service install`",
+            )
+        return Reach(True, "through its inbox" + version_note(entry.get("version"), TESTED))
+
+    def prepare(self, session: Session, code: str) -> Trail:
+        conversation = _registry_entry(session).get("sessionId", session.conversation)
+        reading = Reading.from_end_of(_transcript(session, conversation))
+        return {"conversation": conversation, **asdict(reading)}
+
+    def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
+        if not (reach := self.reach(session)).reachable:
+            raise NotNowError(reach.finding)
+        entry = _registry_entry(session)
+        # Nothing can be taken back from its queue, and a dialog may stay open for hours.
+        if entry.get("status") == "waiting":
+            raise NotNowError(AT_A_PROMPT)
+        message_id = str(uuid.uuid4()) if "sent_at" in trail else trail["id"]
+        self._inbox.post(Path(entry["messagingSocketPath"]), entry["sessionId"], message_id, text)
+        return trail
+
+    def follow(self, session: Session, code: str, trail: Trail) -> Progress:
+        # The status is read first: a turn that it calls over has written its last words.
+        entry = _registry_entry(session)
+        reading = Reading.of(trail)
+        conversation = entry.get("sessionId", trail["conversation"])
+        read_on(reading, code, trail["id"])
+        if conversation != trail["conversation"] or not reading.path:
+            # The first turn makes the transcript, and /clear moves to another.
+            reading.path, reading.offset = str(_transcript(session, conversation) or ""), 0
+            read_on(reading, code, trail["id"])
+        if receipt := RECEIPTS.get(self._inbox.receipt(trail["id"]) or ""):
+            reading.unread(*receipt)
+        if entry.get("status") != "busy":
+            reading.turn_ended()
+        if reading.reason == QUEUED and entry.get("status") == "waiting":
+            reading.reason = AT_A_PROMPT
+        return reading.progress({**trail, "conversation": conversation})
+
+    def withdraw(self, session: Session, code: str, trail: Trail) -> None:
+        """The inbox takes nothing back. What it has queued or held ends with the session."""
+
+    def close(self) -> None:
+        self._inbox.close()
+
+
+def _registry_entry(session: Session) -> dict[str, Any]:
+    """Empty once the session has ended, when the pid may be another's."""
+    if session.ended_at is not None:
+        return {}
+    path = claude_code_folder(session.environment) / "sessions" / f"{session.pid}.json"
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        return {}
+
+
+def _transcript(session: Session, conversation: str) -> Path | None:
+    projects = claude_code_folder(session.environment) / "projects"
+    return next(projects.glob(f"*/{conversation}.jsonl"), None)
