@@ -75,7 +75,6 @@ class Remains:
     name: str
     processes: int
     memory_bytes: float | None = None
-    cpu_cores: float | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,7 @@ def findings(evidence: Evidence, resource: Resource, names: Mapping[str, str] = 
         _files("Growing", growing, names),
         _files("Deleted but still open", [f for f in files if f.deleted], names),
         _files("In tmpfs, which takes memory", in_memory, names),
-        _files("Large files", resting, names),
+        _files("Largest on disk", resting, names),
         describe_remains(evidence.remains),
         _listing("Listening", [f"port {p.number} ({quoted(p.command)})" for p in evidence.ports]),
     ]

@@ -20,6 +20,7 @@ class DescribedMachine:
     latest: Snapshot = field(default_factory=lambda: Snapshot(NOON))
     found: Evidence = field(default_factory=Evidence)
     owners: dict = field(default_factory=dict)
+    left: list = field(default_factory=list)
 
     def snapshot(self):
         return self.latest
@@ -35,6 +36,9 @@ class DescribedMachine:
 
     def evidence(self, resource, session="", mount=""):
         return self.found
+
+    def leftovers(self, patience=1, max_age=60):
+        return self.left
 
 
 def make_context(home, clock, settings, machine=None, observe=False):

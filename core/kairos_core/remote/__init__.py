@@ -1,0 +1,1 @@
+"""The calls of `parts`, over HTTP, for when the parts run apart."""
