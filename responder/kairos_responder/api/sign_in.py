@@ -1,0 +1,39 @@
+"""`kairos open` trades the token for a ticket, and the browser trades that for its sign-in."""
+
+from dataclasses import dataclass
+
+from flask import Response, abort, render_template, request
+from flask_openapi3.blueprint import APIBlueprint
+
+from kairos_core.clock import Clock
+from kairos_core.web.access import Access, allow
+from kairos_core.web.openapi import returns
+from kairos_core.web.paging import json_response
+from kairos_core.web.sign_in import TICKET_SECONDS, Tickets, admit
+
+
+@dataclass(frozen=True)
+class SignInLink:
+    # Works once.
+    path: str
+    valid_for_seconds: float
+
+
+def sign_in_routes(clock: Clock) -> APIBlueprint:
+    routes = APIBlueprint("sign_in", __name__)
+    tickets = Tickets(clock)
+
+    @routes.post("/api/v1/sign-in-links")
+    @returns(SignInLink, 201)
+    def make_link() -> Response:
+        """A link that signs one browser in."""
+        return json_response(SignInLink(f"/sign-in?ticket={tickets.issue()}", TICKET_SECONDS), 201)
+
+    @routes.get("/sign-in", doc_ui=False)
+    @allow(Access.ANYONE)
+    def sign_in() -> str:
+        if not tickets.redeem(request.args.get("ticket", "")):
+            abort(401, "this link has been used or is too old; `kairos open` makes another")
+        return render_template("signed_in.html", key=admit())
+
+    return routes
