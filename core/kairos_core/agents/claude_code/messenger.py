@@ -79,7 +79,7 @@ class ClaudeCodeMessenger:
         # The status is read first: a turn that it calls over has written its last words.
         entry = _registry_entry(session)
         reading = Reading.of(trail)
-        conversation = entry.get("sessionId", trail["conversation"])
+        conversation = entry.get("sessionId") or trail["conversation"]
         read_on(reading, code, trail["id"])
         if conversation != trail["conversation"] or not reading.path:
             # The first turn makes the transcript, and /clear moves to another.

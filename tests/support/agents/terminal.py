@@ -1,0 +1,69 @@
+"""A program in a terminal that a test types into."""
+
+import ctypes
+import subprocess
+import sys
+import time
+from uuid import uuid4
+
+from tests.support.agents.model import order
+from tests.support.tools import program, require
+from tests.support.waiting import wait_for
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+class Terminal:
+    """Has a tmux server of its own, which adopts orphans: even a tool's daemon ends with it."""
+
+    def __init__(self, kairos, command, folder, environment):
+        require(sys.platform == "linux", "needs Linux, to end the daemons that agent tools leave")
+        self.folder = folder
+        self._environment = environment
+        address = kairos.root / f"tmux-{uuid4().hex[:6]}"
+        self._tmux = [program("tmux"), "-u", "-f", "/dev/null", "-S", str(address)]
+        prctl = ctypes.CDLL(None).prctl
+        kairos.spawn(
+            [*self._tmux, "-D"],
+            env=environment,
+            preexec_fn=lambda: prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+        )
+        wait_for(lambda: self._control("set", "-g", "remain-on-exit", "on").returncode == 0, "tmux")
+        size = ["-x", "200", "-y", "50"]
+        start = ["new-session", "-dP", "-F", "#{pane_pid}", *size, "-c", str(folder)]
+        self.pid = int(self._control(*start, "env", *map(str, command)).stdout)
+
+    def screen(self):
+        return self._control("capture-pane", "-p", "-J").stdout
+
+    def wait_for(self, find, what):
+        """Like `wait_for`, but a failure shows the screen."""
+        try:
+            return wait_for(find, what, seconds=120)
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{self.screen()}") from None
+
+    def wait_to_show(self, text):
+        self.wait_for(lambda: text in self.screen(), f"{text!r} on the screen")
+
+    def press(self, *keys):
+        self._control("send-keys", *keys)
+
+    def say(self, text):
+        self.press("-l", text)
+        self.wait_to_show(text[:40])
+        # The tools take an Enter that closely follows other keys for part of a paste.
+        time.sleep(0.7)
+        self.press("Enter")
+
+    def run(self, command):
+        """Has the mock model run a shell command, and waits until it has begun."""
+        script = self.folder / f"job-{uuid4().hex[:6]}.sh"
+        began = script.with_suffix(".began")
+        script.write_text(f": > {began.name}\n{command}\n")
+        self.say(order(f"sh {script.name}"))
+        self.wait_for(began.exists, "the command to begin")
+
+    def _control(self, *arguments):
+        command = [*self._tmux, "-N", *arguments]
+        return subprocess.run(command, env=self._environment, capture_output=True, text=True)
