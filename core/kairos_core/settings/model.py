@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from kairos_core.settings.agents import Agents, TriageSettings
 from kairos_core.settings.asks import AskSettings
 from kairos_core.settings.channels import Channels
-from kairos_core.settings.fields import AnyCase, Duration, Section
+from kairos_core.settings.fields import AnyCase, Duration, OneOrMany, Section
 from kairos_core.settings.fleet import FleetSettings
 from kairos_core.settings.history import HistorySettings
 from kairos_core.settings.leftovers import LeftoverSettings
@@ -31,6 +31,9 @@ class Settings(Section):
     listen: Listen = Field("127.0.0.1:24767", description="Takes effect at the next start.")
     parts: PartSettings = Field(default_factory=PartSettings)
     tls: TlsSettings | None = None
+    proxy_hosts: Annotated[tuple[Annotated[str, AnyCase], ...], OneOrMany] = Field(
+        (), description="Names under which a reverse proxy passes requests to a loopback listener."
+    )
     host: str = Field(
         default_factory=socket.gethostname, description="This machine's name in alerts."
     )

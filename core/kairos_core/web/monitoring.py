@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 
 from kairos_core.features import Check, Feature
 from kairos_core.web.access import Access, allow
+from kairos_core.web.openapi import returns
 from kairos_core.web.paging import json_response
 
 
@@ -50,7 +51,8 @@ def monitoring_routes(features: Sequence[Feature]) -> APIBlueprint:
         stalled = [loop.name for feature in features for loop in feature.loops if loop.stalled]
         return json_response({"healthy": not stalled, "stalled": stalled}, 503 if stalled else 200)
 
-    @routes.get("/api/v1/checks", responses={200: None})
+    @routes.get("/api/v1/checks")
+    @returns(list[Check])
     def checks() -> Response:
         """What works here and what does not."""
         found: list[Check] = [check for feature in features for check in feature.checks()]

@@ -1,0 +1,1 @@
+"""Asking a session to clean up, and following the ask to its end."""
