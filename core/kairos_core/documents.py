@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,7 +82,8 @@ def read_document(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BadInputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from None
-    return parse_document(text, str(path), is_json=path.suffix.lower() == ".json")
+    is_json = path.suffix.lower() == ".json" or re.match(r'\s*{\s*"', text) is not None
+    return parse_document(text, str(path), is_json=is_json)
 
 
 def parse_document(text: str, source: str, *, is_json: bool = False) -> Document:
