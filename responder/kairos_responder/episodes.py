@@ -9,8 +9,12 @@ from typing import Any
 from kairos_core.alerts import Alert, Severity
 from kairos_core.clock import Clock
 from kairos_core.database import Database
+from kairos_core.errors import UnavailableError
+from kairos_responder.reports import Reports
 
-_NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM episodes)"
+_LEASE_END = "coalesce(lease_ends_at, reported_at + ?)"
+# Rows for one transaction of upkeep, so that intake never waits long behind it.
+BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -19,14 +23,18 @@ class Episode:
     # Rises with every change, across all episodes, so that a reader can resume where it stopped.
     revision: int
     alert: Alert
+    # An episode whose lease ran out opens again, with the same id, if it is reported again.
     ended_at: float | None
-    # False for an episode whose lease ran out: that is no recovery.
+    # False when its lease ran out, or its resolution has the annotation `unrecovered`.
     recovered: bool
     # The responder's own verdict, in place of the sender's severity.
     level: Severity | None
     level_reason: str
     # Sentences for the human, by who added them: the ask's state, the brake, triage.
     notes: Mapping[str, str]
+    received_at: float = 0.0
+    # False for an alert that was first seen already resolved.
+    seen_firing: bool = True
 
     @property
     def severity(self) -> Severity:
@@ -34,22 +42,64 @@ class Episode:
             return Severity.CRITICAL
         return self.level or self.alert.severity
 
+    @classmethod
+    def from_row(cls, row: sqlite3.Row) -> "Episode":
+        ended = row["ended_at"] is not None
+        alert = Alert(
+            labels=json.loads(row["labels"]),
+            annotations=json.loads(row["annotations"]),
+            starts_at=row["starts_at"],
+            ends_at=row["ended_at"] if ended else row["lease_ends_at"],
+            resolved=ended,
+            url=row["url"],
+        )
+        return cls(
+            id=row["id"],
+            revision=row["revision"],
+            alert=alert,
+            ended_at=row["ended_at"],
+            recovered=ended and bool(row["recovered"]),
+            level=row["level"] and Severity(row["level"]),
+            level_reason=row["level_reason"],
+            notes=json.loads(row["notes"]),
+            received_at=row["received_at"],
+            seen_firing=row["reported_at"] is not None,
+        )
+
 
 class Episodes:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database = database
         self._clock = clock
         self._subscribers: list[Callable[[], None]] = []
+        # Kept here as well, so that readers' cursors stay good when a damaged file is replaced.
+        self._revision = 0
+        # Never below the true number, and counted again only at the limit.
+        self._firing_at_most = sum(self.count_firing().values())
 
     def subscribe(self, changed: Callable[[], None]) -> None:
         """`changed` must return at once; a loop's `wake` is what it is for."""
         self._subscribers.append(changed)
 
-    def receive(self, alerts: Sequence[Alert]) -> None:
+    def receive(
+        self, alerts: Sequence[Alert], *, relabel_wait: float = 0, max_firing: int | None = None
+    ) -> None:
+        """`relabel_wait` is for alerts relayed by Alertmanager.
+
+        There a change of labels on one of Kairos's own alerts is a new alert and the resolution of
+        the old one, in either order, so a resolution ends the episode only after that wait.
+        """
         with self._database.transaction() as connection:
-            for alert in alerts:
-                self._store(connection, alert)
-        self._announce()
+            reports = Reports(connection, self._clock.now(), self._revisions())
+            refused = reports.store(alerts, relabel_wait, self._has_room(max_firing))
+            self._firing_at_most += reports.opened
+        if reports.changed:
+            self._announce()
+        if refused:
+            raise UnavailableError(
+                f"{max_firing:,} alerts are firing, so {refused:,} new ones were not taken;"
+                " resolve some, or raise `notifications.intake.max_firing`"
+            )
 
     def get(self, episode: int) -> Episode | None:
         return next(iter(self._select("id = ?", episode)), None)
@@ -60,74 +110,91 @@ class Episodes:
     def firing_about_resources(self) -> list[Episode]:
         return self._select("ended_at IS NULL AND resource IS NOT NULL")
 
+    def count_firing(self) -> dict[Severity, int]:
+        rows = self._database.query(
+            "SELECT rank, count(*) FROM episodes WHERE ended_at IS NULL GROUP BY rank"
+        )
+        counts = {row[0]: row[1] for row in rows}
+        return {severity: counts.get(severity.rank, 0) for severity in Severity}
+
     def changed_since(self, revision: int, limit: int = 1000) -> list[Episode]:
         return self._select("revision > ? ORDER BY revision LIMIT ?", revision, limit)
 
     def set_level(self, episode: int, level: Severity | None, reason: str) -> None:
-        self._change(episode, "level = ?, level_reason = ?", level, reason)
+        self._change(episode, "(level, level_reason)", "(?3, ?4)", level, reason)
 
     def note(self, episode: int, author: str, sentence: str) -> None:
-        self._change(episode, "notes = json_set(notes, '$.' || ?, ?)", author, sentence)
+        self._change(episode, "notes", "json_patch(notes, json_object(?3, ?4))", author, sentence)
 
-    def _store(self, connection: sqlite3.Connection, alert: Alert) -> None:
-        if alert.resolved:
-            connection.execute(
-                f"UPDATE episodes SET ended_at = ?, recovered = 1, revision = {_NEXT_REVISION}"
-                " WHERE key = ? AND ended_at IS NULL",
-                (alert.ends_at or self._clock.now(), alert.key),
-            )
-            return
-        connection.execute(
-            "INSERT INTO episodes (revision, key, resource, labels, annotations, url, starts_at,"
-            f" lease_ends_at) VALUES ({_NEXT_REVISION}, ?, ?, ?, ?, ?, ?, ?)"
-            " ON CONFLICT (key) WHERE ended_at IS NULL DO UPDATE SET revision = excluded.revision,"
-            " labels = excluded.labels, annotations = excluded.annotations,"
-            " lease_ends_at = excluded.lease_ends_at",
-            (
-                alert.key,
-                alert.labels.get("resource"),
-                json.dumps(alert.labels),
-                json.dumps(alert.annotations),
-                alert.url,
-                alert.starts_at,
-                alert.ends_at,
-            ),
+    def next_lease_end(self, default_lease: float) -> float | None:
+        [(soonest,)] = self._database.query(
+            f"SELECT min({_LEASE_END}) FROM episodes WHERE ended_at IS NULL", (default_lease,)
         )
+        return None if soonest is None else float(soonest)
 
-    def _change(self, episode: int, assignments: str, *values: Any) -> None:
+    def end_leases(self, default_lease: float) -> list[int]:
+        """Ends a batch of the episodes whose lease has run out, and returns their ids."""
+        now = self._clock.now()
         with self._database.transaction() as connection:
-            connection.execute(
-                f"UPDATE episodes SET {assignments}, revision = {_NEXT_REVISION} WHERE id = ?",
-                (*values, episode),
+            due = connection.execute(
+                f"SELECT id FROM episodes WHERE ended_at IS NULL AND {_LEASE_END} <= ? LIMIT ?",
+                (default_lease, now, BATCH),
+            ).fetchall()
+            revision = self._revisions()
+            connection.executemany(
+                "UPDATE episodes SET ended_at = coalesce(ending_at, ?), ending_at = NULL,"
+                " recovered = recovered AND ending_at IS NOT NULL, revision = ? WHERE id = ?",
+                [(now, revision(), row["id"]) for row in due],
             )
-        self._announce()
+        if due:
+            self._announce()
+        return [row["id"] for row in due]
+
+    def prune(self, keep_for: float, keep_most: int) -> bool:
+        """Deletes a batch of the oldest ended episodes. True while there may be more."""
+        before = self._clock.now() - keep_for
+        with self._database.transaction() as connection:
+            deleted = connection.execute(
+                # The highest revision stays, so that revisions still rise after a restart.
+                "DELETE FROM episodes WHERE id IN (SELECT id FROM episodes WHERE ended_at <="
+                " max(?1, coalesce((SELECT ended_at FROM episodes WHERE ended_at IS NOT NULL"
+                " ORDER BY ended_at DESC LIMIT 1 OFFSET ?2), 0)) AND received_at < ?3"
+                " AND revision < (SELECT max(revision) FROM episodes) LIMIT ?4)",
+                (before, keep_most, self._clock.now() - 60, BATCH),
+            )
+        return deleted.rowcount == BATCH
+
+    def _has_room(self, max_firing: int | None) -> bool:
+        if max_firing is None or self._firing_at_most < max_firing:
+            return True
+        self._firing_at_most = sum(self.count_firing().values())
+        return self._firing_at_most < max_firing
+
+    def _revisions(self) -> Callable[[], int]:
+        """Hands out revisions, for the rest of the caller's transaction."""
+        [(stored,)] = self._database.query("SELECT max(revision) FROM episodes")
+        self._revision = max(self._revision, stored or 0)
+
+        def next_revision() -> int:
+            self._revision += 1
+            return self._revision
+
+        return next_revision
+
+    def _change(self, episode: int, columns: str, value: str, *parameters: Any) -> None:
+        with self._database.transaction() as connection:
+            changed = connection.execute(
+                f"UPDATE episodes SET {columns} = {value}, revision = ?2"
+                f" WHERE id = ?1 AND {columns} IS NOT {value}",
+                (episode, self._revisions()(), *parameters),
+            )
+        if changed.rowcount:
+            self._announce()
 
     def _select(self, where: str, *values: Any) -> list[Episode]:
         rows = self._database.query(f"SELECT * FROM episodes WHERE {where}", values)
-        return [_episode(row) for row in rows]
+        return [Episode.from_row(row) for row in rows]
 
     def _announce(self) -> None:
         for changed in self._subscribers:
             changed()
-
-
-def _episode(row: sqlite3.Row) -> Episode:
-    ended = row["ended_at"] is not None
-    alert = Alert(
-        labels=json.loads(row["labels"]),
-        annotations=json.loads(row["annotations"]),
-        starts_at=row["starts_at"],
-        ends_at=row["ended_at"] if ended else row["lease_ends_at"],
-        resolved=ended,
-        url=row["url"],
-    )
-    return Episode(
-        id=row["id"],
-        revision=row["revision"],
-        alert=alert,
-        ended_at=row["ended_at"],
-        recovered=bool(row["recovered"]),
-        level=row["level"] and Severity(row["level"]),
-        level_reason=row["level_reason"],
-        notes=json.loads(row["notes"]),
-    )

@@ -1,0 +1,1 @@
+"""Alerts coming in: the two wire formats, their routes, and the leases."""

@@ -1,0 +1,1 @@
+"""Telling the human: what, when, and through which channel."""
