@@ -10,6 +10,7 @@ from kairos_core.sessions import Session
 from kairos_core.text import printable
 
 REPLY_LIMIT = 500
+MID_STEP = "it is in the middle of a step, and reads messages when that ends"
 AT_A_PROMPT = "it is waiting for you at a prompt"
 
 # A messenger's own notes on one ask, such as a transcript offset. They are stored as JSON, so

@@ -20,6 +20,10 @@ log = logging.getLogger(__name__)
 # By tool, or by tool and mode: the module and the class, imported when first needed.
 ROUTES = {
     "claude-code": "claude_code.messenger:ClaudeCodeMessenger",
+    "codex": "codex.messenger:CodexMessenger",
+    "gemini": "gemini.messenger:GeminiMessenger",
+    "opencode": "opencode.messenger:OpenCode2Messenger",
+    "opencode 1": "opencode.plugin_messenger:OpenCode1Messenger",
 }
 
 

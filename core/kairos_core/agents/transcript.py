@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -60,16 +60,17 @@ class Reading:
         if self.stage != Stage.ANSWERED and (reply := find_reply(words, code)):
             self.stage, self.reason, self.reply = Stage.ANSWERED, "", reply
 
-    def new_records(self, markers: Sequence[str]) -> Iterator[dict[str, Any]]:
-        """The records added since the last look that hold one of the markers, in any case."""
-        if not self.path:
-            return
-        wanted = [marker.lower().encode() for marker in markers]
-        with open(self.path, "rb", buffering=1 << 18) as file:
-            for line in self._new_lines(file):
-                lowered = line.lower()
-                if any(marker in lowered for marker in wanted) and (record := _parse(line)):
-                    yield record
+    def new_records(
+        self, markers: Sequence[str], locate: Callable[[], Path | None], moved: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """The records added since the last look that hold one of the markers, in any case.
+
+        A transcript begins with the first turn, and has `moved` when its conversation is cleared.
+        """
+        yield from self._marked_records(markers)
+        if moved or not self.path:
+            self.path, self.offset = str(locate() or ""), 0
+            yield from self._marked_records(markers)
 
     def progress(self, trail: Trail) -> Progress:
         stage, reason = Stage(self.stage), self.reason
@@ -78,6 +79,16 @@ class Reading:
             if time.time() - trail["sent_at"] > WRITING_DELAY:
                 stage, reason = Stage.CANNOT_TELL, "its tool has kept no record of the ask"
         return Progress(stage, {**trail, **asdict(self)}, reason, self.reply)
+
+    def _marked_records(self, markers: Sequence[str]) -> Iterator[dict[str, Any]]:
+        if not self.path:
+            return
+        wanted = [marker.lower().encode() for marker in markers]
+        with open(self.path, "rb", buffering=1 << 18) as file:
+            for line in self._new_lines(file):
+                lowered = line.lower()
+                if any(marker in lowered for marker in wanted) and (record := _parse(line)):
+                    yield record
 
     def _new_lines(self, file: BinaryIO) -> Iterator[bytes]:
         if os.fstat(file.fileno()).st_size < self.offset:

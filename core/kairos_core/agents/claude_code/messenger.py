@@ -9,10 +9,11 @@ from typing import Any
 import psutil
 
 from kairos_core.agents.claude_code.inbox import Inbox
-from kairos_core.agents.claude_code.records import EXPIRED, HELD, QUEUED, read_on
+from kairos_core.agents.claude_code.records import EXPIRED, HELD, take
 from kairos_core.agents.folders import claude_code_folder
 from kairos_core.agents.messenger import (
     AT_A_PROMPT,
+    MID_STEP,
     NotNowError,
     Progress,
     Reach,
@@ -28,7 +29,7 @@ TESTED = "2.1.358"
 PEER_PROTOCOL = 1
 RECEIPTS = {
     "held": (Stage.WAITING, HELD),
-    "delivered": (Stage.WAITING, QUEUED),
+    "delivered": (Stage.WAITING, MID_STEP),
     "denied": (Stage.DECLINED, "you denied the message"),
     "refused": (Stage.DECLINED, "its settings refuse messages (`crossSessionInbound`)"),
     "expired": (Stage.LOST, EXPIRED),
@@ -80,16 +81,17 @@ class ClaudeCodeMessenger:
         entry = _registry_entry(session)
         reading = Reading.of(trail)
         conversation = entry.get("sessionId") or trail["conversation"]
-        read_on(reading, code, trail["id"])
-        if conversation != trail["conversation"] or not reading.path:
-            # The first turn makes the transcript, and /clear moves to another.
-            reading.path, reading.offset = str(_transcript(session, conversation) or ""), 0
-            read_on(reading, code, trail["id"])
+        moved = conversation != trail["conversation"]
+        markers = [code, trail["id"]]
+        for record in reading.new_records(
+            markers, lambda: _transcript(session, conversation), moved
+        ):
+            take(reading, record, code, trail["id"])
         if receipt := RECEIPTS.get(self._inbox.receipt(trail["id"]) or ""):
             reading.unread(*receipt)
         if entry.get("status") != "busy":
             reading.turn_ended()
-        if reading.reason == QUEUED and entry.get("status") == "waiting":
+        if reading.reason == MID_STEP and entry.get("status") == "waiting":
             reading.reason = AT_A_PROMPT
         return reading.progress({**trail, "conversation": conversation})
 

@@ -1,0 +1,1 @@
+"""Changing a tool's settings so that it takes asks, and undoing that exactly."""
