@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
-from kairos_core.documents import Document, plain_key
+from kairos_core.documents import Document
 from kairos_core.errors import BadInputError
 from kairos_core.settings.model import Settings
 from kairos_core.settings.overlay import (
@@ -18,6 +18,7 @@ from kairos_core.settings.overlay import (
     is_within,
     leaves,
     look_up,
+    spelt_out,
 )
 
 
@@ -39,6 +40,8 @@ class Layers:
     def stack(cls, file: Document, overlay: Overlay) -> "Layers":
         """Leaves out the overrides that an edit of the file has outdone."""
         settings = file.validate(Settings)
+        written = settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        file = replace(file, data=spelt_out(file.data, written))
         standing = [
             o for o in overlay.overrides if o.replaces == fingerprint(look_up(file.data, o.key))
         ]
@@ -62,13 +65,9 @@ class Layers:
     def _source(self, key: Key) -> str:
         if any(is_within(key, override.key) for override in self.overlay.overrides):
             return "overlay"
-        # A short form, such as a channel given as its URL, holds keys that the file does not name.
-        for end in range(len(key), 0, -1):
-            written = look_up(self.file.data, key[:end])
-            if written is not None and (end == len(key) or not isinstance(written, dict)):
-                line = self.file.lines.get(tuple(map(plain_key, key[:end])))
-                return f"{self.file.source}:{line}" if line else self.file.source
-        return "default"
+        if look_up(self.file.data, key) in (None, {}):
+            return "default"
+        return self.file.locate(key).rpartition(": ")[0]
 
 
 def shown(settings: Settings) -> dict[str, Any]:

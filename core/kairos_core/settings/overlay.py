@@ -82,6 +82,13 @@ def apply(overrides: Iterable[Override], data: Any) -> dict[str, Any]:
     return result
 
 
+def spelt_out(data: Any, written: Any) -> Any:
+    """With each short form, like `quiet_hours: 11pm-7am`, as keys that a patch can reach into."""
+    if isinstance(data, dict):
+        return {name: spelt_out(value, look_up(written, (name,))) for name, value in data.items()}
+    return written if isinstance(written, dict) else data
+
+
 def look_up(data: Any, key: Key) -> Any:
     for name in key:
         data = data.get(_spelling(data, name)) if isinstance(data, dict) else None

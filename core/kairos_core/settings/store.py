@@ -127,8 +127,8 @@ class SettingsStore:
             if self.layers.overlay != overlay:
                 self.layers.overlay.write(self._home)
             recalled = self._recall()
-            if recalled is None or recalled.data != file.data:
-                write_whole(self._last_good, json.dumps({file.source: file.data}))
+            if recalled is None or recalled.data != self.layers.file.data:
+                write_whole(self._last_good, json.dumps({file.source: self.layers.file.data}))
 
     def _recall(self) -> Document | None:
         source = str(self._home.settings_file)

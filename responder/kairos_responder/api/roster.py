@@ -5,9 +5,13 @@ from dataclasses import dataclass
 
 from kairos_core.alerts import Severity
 from kairos_core.ask_policy import blamed_sessions
+from kairos_core.errors import NotFoundError, UnavailableError
 from kairos_core.evidence import Command
+from kairos_core.insight import Insight
 from kairos_core.resources import Resource
 from kairos_core.sessions import Session, find_session
+from kairos_responder.asks.desk import AskDesk
+from kairos_responder.asks.reports import AskReport
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
 
@@ -40,14 +44,19 @@ class SessionRow:
     temp_folders: tuple[str, ...]
     workflow_run: str
     use: Levels
+    usual: Levels
     commands: Sequence[Command]
     # The most severe alert that names it or blames it.
     alert: AlertBrief | None
+    # Its latest ask, for as long as Today shows that.
+    ask: AskReport | None
 
 
 class Roster:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, desk: AskDesk, insight: Insight) -> None:
         self._context = context
+        self._desk = desk
+        self._insight = insight
 
     def rows(self) -> list[SessionRow]:
         listed = self._context.exporter.sessions()
@@ -56,20 +65,36 @@ class Roster:
     def row(self, wanted: str) -> SessionRow:
         return self._rows([find_session(self._context.exporter.sessions(), wanted)])[0]
 
+    def id_of(self, wanted: str) -> str:
+        """Whatever names no present session is taken for the id of one that has gone."""
+        try:
+            return wanted and find_session(self._context.exporter.sessions(), wanted).id
+        except (NotFoundError, UnavailableError):
+            return wanted
+
     def _rows(self, sessions: Sequence[Session]) -> list[SessionRow]:
         exporter = self._context.exporter
         samples = {sample.session: sample for sample in exporter.snapshot().sessions}
-        alerts = self._alerts()
+        alerts, usuals = self._alerts(), self._usuals()
+        asks = {ask.session: ask for ask in reversed(self._desk.current())}
         return [
             SessionRow(
                 **{name: getattr(session, name) for name in _COPIED},
                 use={r: sample.level(r) if sample else None for r in Resource},
+                usual={r: usuals.get((session.id, r)) for r in Resource},
                 commands=exporter.commands(session.id),
                 alert=alerts.get(session.id),
+                ask=asks.get(session.id),
             )
             for session in sessions
             for sample in [samples.get(session.id)]
         ]
+
+    def _usuals(self) -> dict[tuple[str, Resource], float | None]:
+        try:
+            return {(s.session, s.resource): s.usual for s in self._insight.standings()}
+        except UnavailableError:
+            return {}
 
     def _alerts(self) -> dict[str, AlertBrief]:
         firing = self._context.episodes.firing_about_resources()

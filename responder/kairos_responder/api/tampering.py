@@ -1,12 +1,24 @@
 """Agents can read the token, so the human hears of each change that could keep Kairos silent."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from kairos_core.alerts import Severity
 from kairos_core.settings.model import Settings
 from kairos_core.text import printable
 from kairos_responder.notices import Notice
+
+_SWITCHES: dict[str, Callable[[Settings], object]] = {
+    "detection of unusual use": lambda s: s.unusual_use.enabled,
+    "asking sessions": lambda s: s.unusual_use.ask and s.asks.daily_cap,
+    "telling you": lambda s: s.notifications.enabled,
+    "waking you for critical alerts": lambda s: Severity.CRITICAL in s.quiet_hours.override_for,
+}
+_CONTACTS: dict[str, Callable[[Settings], object]] = {
+    "the heartbeat": lambda s: s.notifications.heartbeat,
+    "the address in links": lambda s: s.notifications.pages_url,
+    "the check of Grafana's signature": lambda s: s.notifications.intake.grafana,
+}
 
 
 def notice_of_change(before: Settings, after: Settings, by: str) -> Notice | None:
@@ -27,15 +39,14 @@ def notice_of_change(before: Settings, after: Settings, by: str) -> Notice | Non
 
 
 def _silencings(before: Settings, after: Settings) -> Iterator[str]:
-    if before.unusual_use.enabled and not after.unusual_use.enabled:
-        yield "detection of unusual use was turned off"
-    if before.unusual_use.ask and not after.unusual_use.ask:
-        yield "asking sessions was turned off"
+    for what, is_on in _SWITCHES.items():
+        if is_on(before) and not is_on(after):
+            yield f"{what} was turned off"
+    for what, read in _CONTACTS.items():
+        if read(before) != read(after):
+            yield f"{what} was changed"
     for name in before.channels | after.channels:
         old, new = before.channels.get(name), after.channels.get(name)
         if old is None or new is None or old.model_dump() != new.model_dump():
             what = "added" if old is None else "removed" if new is None else "changed"
             yield f"the channel {printable(name, 40)} was {what}"
-    held = set(before.quiet_hours.override_for) - set(after.quiet_hours.override_for)
-    if Severity.CRITICAL in held:
-        yield "critical alerts now wait for the end of quiet hours"
