@@ -82,6 +82,10 @@ class AskDesk(Feature):
         asks = self._store.unclosed_since(since)
         return [self._ledger.report(a) for a in asks if a.episode in firing or a.touched_at > since]
 
+    def states_by_alert(self) -> dict[int, str]:
+        """The state of each current alert's latest ask."""
+        return {ask.alert: ask.state.value for ask in reversed(self.current()) if ask.alert}
+
     def checks(self) -> Iterator[Check]:
         with suppress(UnavailableError):
             for session in self._ledger.live_sessions():

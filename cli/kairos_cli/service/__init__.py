@@ -1,0 +1,1 @@
+"""Starting Kairos at login. The two definitions here are links to those in `deploy/`."""
