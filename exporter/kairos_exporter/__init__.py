@@ -1,0 +1,1 @@
+"""Who owns which process, and what each session and the machine use."""

@@ -1,0 +1,35 @@
+"""The seam between Kairos and the operating system."""
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kairos_exporter.system.interface import Processes, System
+
+IS_MACOS = sys.platform == "darwin"
+
+
+def native_processes() -> "Processes":
+    if IS_MACOS:
+        from kairos_exporter.system.macos.libproc import Libproc
+        from kairos_exporter.system.macos.processes import MacProcesses
+
+        return MacProcesses(Libproc())
+    from kairos_exporter.system.linux.processes import LinuxProcesses
+
+    return LinuxProcesses()
+
+
+def native_system() -> "System":
+    from kairos_exporter.system.interface import System
+
+    if IS_MACOS:
+        from kairos_exporter.system.macos.libproc import Libproc
+        from kairos_exporter.system.macos.machine import MacMachine
+        from kairos_exporter.system.macos.nettop import Nettop
+
+        return System(native_processes(), MacMachine(Libproc()), Nettop())
+    from kairos_exporter.system.linux.machine import LinuxMachine
+    from kairos_exporter.system.linux.sockets import SockDiag
+
+    return System(native_processes(), LinuxMachine(), SockDiag())

@@ -1,0 +1,1 @@
+"""Linux: /proc, CPU clocks, sock_diag and cgroups."""

@@ -1,0 +1,1 @@
+"""macOS: libproc, sysctl and nettop."""

@@ -1,0 +1,1 @@
+"""Which processes exist, and which session each belongs to."""

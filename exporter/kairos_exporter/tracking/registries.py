@@ -1,0 +1,58 @@
+"""Watching the folders in which tools list their sessions, for every profile in use."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from kairos_core.agents.recogniser import Recogniser
+from kairos_core.agents.recognisers import BUILT_IN
+from kairos_exporter.tracking.process import Process
+
+Stamp = tuple[int, int] | None
+
+
+def stamp_of(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+class Registries:
+    """Reads only the names in these folders. An entry is opened once its process is in scope."""
+
+    def __init__(self) -> None:
+        self._tools = [(tool, tool.registry) for tool in BUILT_IN if tool.registry]
+        # Each folder's tool, and the processes whose environment points there.
+        self._folders: dict[str, tuple[Recogniser, dict[int, Process]]] = {}
+        self._listings: dict[str, tuple[Stamp, set[int]]] = {}
+
+    def note(self, process: Process, environment: Mapping[str, str]) -> None:
+        for tool, registry in self._tools:
+            _, users = self._folders.setdefault(registry(environment), (tool, {}))
+            users[process.pid] = process
+
+    def forget(self, process: Process) -> None:
+        for folder, (_, users) in list(self._folders.items()):
+            if users.get(process.pid) is process:
+                del users[process.pid]
+                if not users:
+                    del self._folders[folder]
+                    self._listings.pop(folder, None)
+
+    def entries(self) -> Iterator[tuple[Recogniser, Process]]:
+        """The processes that their own profile lists, though perhaps by a stale entry."""
+        for folder, (tool, users) in list(self._folders.items()):
+            stamp = stamp_of(folder)
+            if folder not in self._listings or self._listings[folder][0] != stamp:
+                self._listings[folder] = stamp, _listed_pids(folder)
+            for pid in sorted(self._listings[folder][1] & users.keys()):
+                yield tool, users[pid]
+
+
+def _listed_pids(folder: str) -> set[int]:
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return set()
+    return {int(name[:-5]) for name in names if name.endswith(".json") and name[:-5].isdecimal()}
