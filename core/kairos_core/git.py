@@ -143,7 +143,7 @@ class Repo:
             raise self._error(found)
         fields = os.fsdecode(found.stdout).split("\0")
         trusted: dict[str, str] = {}
-        options = []
+        options: list[str] = []
         for scope, entry in zip(fields[::2], fields[1::2], strict=False):
             key, _, value = entry.partition("\n")
             if scope in ("system", "global"):

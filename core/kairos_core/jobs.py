@@ -49,7 +49,7 @@ class JobReports:
             given = job.schedule if schedule is None else printable(schedule, 100)
             return replace(job, running_since=job.running_since or now, schedule=given)
 
-        self._change(name, start)
+        self._change(name, now, start)
 
     def ended(self, name: str, now: float, error: str = "") -> None:
         """With no `error`, it succeeded."""
@@ -65,7 +65,7 @@ class JobReports:
                 failed_at=failures[-MAX_FAILURES_KEPT:],
             )
 
-        self._change(name, end)
+        self._change(name, now, end)
 
     def forget(self, name: str) -> None:
         try:
@@ -74,18 +74,17 @@ class JobReports:
             mend = suggestion(name, (job.name for job in self.read()))
             raise NotFoundError(f"no job is called {printable(name)!r}; {mend}") from None
 
-    def read(self) -> list[Job]:
+    def read(self, pruning_at: float = 0) -> list[Job]:
+        """Given the time, it also drops the jobs that have long been silent."""
         jobs = []
         for path in self._folder.glob("*.json"):
             with suppress(FileNotFoundError), path.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH)
-                jobs.append(_parse(file.read(REPORT_BYTES)))
-        return sorted(filter(None, jobs), key=lambda job: job.name)
-
-    def prune(self, now: float) -> None:
-        for job in self.read():
-            if now - max(job.ended_at or 0, job.running_since or 0) > KEPT_SECONDS:
-                self._path(job.name).unlink(missing_ok=True)
+                if pruning_at - os.fstat(file.fileno()).st_mtime > KEPT_SECONDS:
+                    path.unlink()
+                elif job := _parse(file.read(REPORT_BYTES)):
+                    jobs.append(job)
+        return sorted(jobs, key=lambda job: job.name)
 
     def stamp(self) -> int | None:
         """Differs after every report; None before the first."""
@@ -94,7 +93,7 @@ class JobReports:
         except OSError:
             return None
 
-    def _change(self, name: str, change: Callable[[Job], Job]) -> None:
+    def _change(self, name: str, now: float, change: Callable[[Job], Job]) -> None:
         path = self._path(name)
         if not path.exists() and len(os.listdir(self._home.folder("jobs"))) >= MAX_JOBS:
             raise RefusedError(
@@ -105,6 +104,7 @@ class JobReports:
             job = change(_parse(file.read(REPORT_BYTES)) or Job(job_name(name)))
             report = json.dumps(asdict(job), ensure_ascii=False).encode()
             os.pwrite(file.fileno(), report.ljust(REPORT_BYTES), 0)
+            os.utime(file.fileno(), (now, now))
         # The file system's own clock is too coarse to tell two quick reports apart.
         os.utime(self._folder, ns=(time.time_ns(),) * 2)
 

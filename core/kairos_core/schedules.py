@@ -27,9 +27,9 @@ class Schedule:
         """Infinity if it never comes again."""
         return next((t for t in self._times(moment, zone) if t > moment), float("inf"))
 
-    def last_before(self, moment: float, zone: tzinfo) -> float:
-        times = self._times(moment, zone, reverse=True)
-        return next((t for t in times if t < moment), float("-inf"))
+    def times_before(self, moment: float, zone: tzinfo) -> Iterator[float]:
+        """The latest first."""
+        return (t for t in self._times(moment, zone, reverse=True) if t < moment)
 
     def _times(self, moment: float, zone: tzinfo, *, reverse: bool = False) -> Iterator[float]:
         from cronsim import CronSim

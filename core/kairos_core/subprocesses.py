@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from kairos_core.errors import KairosError
+from kairos_core.excerpts import describe_ending
 from kairos_core.text import printable
 from kairos_core.units import format_duration
 
@@ -54,11 +55,7 @@ class Finished:
         """How it ended, to follow the command's name in a sentence."""
         if self.timed_out:
             return f"did not finish in {format_duration(self.seconds)}"
-        return "was cancelled" if self.cancelled else describe_status(self.status)
-
-
-def describe_status(status: int) -> str:
-    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+        return "was cancelled" if self.cancelled else describe_ending(self.status)
 
 
 def run_command(

@@ -5,17 +5,12 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from kairos_core.alerts import Severity
+from kairos_core.excerpts import ERROR_PATTERN
 from kairos_core.expressions.tree import Kind
 from kairos_core.settings.fields import Duration
 from kairos_core.settings.watches.base import PathWatch, Pattern, ShellCommand, Texts, Variable
 from kairos_core.units import MINUTE
 
-# Whole words only, and not in "0 failed", "no error", "error.html" or "on-error".
-ERROR_PATTERN = (
-    r"(?<![\w/.-])(?<!\b0 )(?<!\b[Nn]o )"
-    r"(?:(?i:error|fatal|failed|panic|traceback)|ERR!|[A-Z]\w{1,40}(?:Error|Exception))"
-    r"(?![\w/-]|\.\w|[:=] ?0\b)"
-)
 IGNORED = (".git", "node_modules", ".venv", "venv", "__pycache__", ".*cache", ".next", "target")
 
 

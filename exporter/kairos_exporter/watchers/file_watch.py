@@ -1,0 +1,153 @@
+"""A folder: what changed in it, and whether its check, its logs or its front matter have errors."""
+
+import os
+import re
+import zlib
+from collections.abc import Sequence
+
+from kairos_core.errors import KairosError
+from kairos_core.excerpts import describe_ending, excerpt
+from kairos_core.readings import Finding, Reading
+from kairos_core.settings.watches.file_watch import FileWatch
+from kairos_core.units import count_of
+from kairos_exporter.watchers.front_matter import front_matter_fault
+from kairos_exporter.watchers.tails import Addition, read_additions
+from kairos_exporter.watchers.tree import Files, list_files, name_matcher
+from kairos_exporter.watchers.watcher import Watcher, some_of
+
+MAX_FAULTS_KEPT = 1000
+SUCCESS_PATTERN = (
+    r"(?i)\b(?:(?:build|compilation) (?:succe\w+|passed|ok)|(?:built|compiled) (?:in|succe\w+))\b"
+)
+
+
+class FileWatcher(Watcher[FileWatch]):
+    def look(self) -> Sequence[Reading]:
+        # Verdicts reached under other settings say nothing about these.
+        settings = zlib.crc32(self.watch.model_dump_json().encode())
+        if self.memory.get("settings") != settings:
+            kept = {key: value for key, value in self.memory.items() if key in ("places", "logs")}
+            self.memory = {"settings": settings, **kept}
+        files = self._list()
+        is_first = "tree" not in self.memory
+        changed, count = (list(files), 0) if is_first else self._changes(files)
+        errors = self._check_front_matter(files, changed)
+        if not self.watch.command:
+            errors += self._read_logs(files)
+        elif self.watch.uses("build_error") and (is_first or count or self.memory["check_again"]):
+            files = self._run_check(self.watch.command, files, is_repeat=not (is_first or count))
+        errors = self.memory.get("check", []) + errors
+        self.memory["tree"] = _outline(files)
+        names = some_of([] if is_first else [self._short(path) for path in changed[:1000]])
+        findings = {
+            "build_error": Finding(
+                f"{self.name}: build error",
+                f"In {self.path}: {' '.join(errors[:3])}",
+                fields={"error": " ".join(errors[:3]), "files": names},
+            ),
+            "file_change": Finding(
+                f"{self.name}: {count_of(count, 'file')} changed",
+                f"In {self.path}: {names or 'files were removed'}.",
+                fields={"changes": str(count), "files": names},
+            ),
+        }
+        values = {"build_error": int(bool(errors)), "changes": count}
+        summary = errors[0] if errors else f"no errors, {count_of(count, 'file')} changed"
+        return [
+            self.reading(values=values, findings=findings, summary=summary, caveat=self._caveat())
+        ]
+
+    def _list(self) -> Files:
+        try:
+            return list_files(self.path, self.watch.ignore)
+        except FileNotFoundError:
+            raise KairosError(f"{self.path} does not exist; correct the watch's `path`") from None
+
+    def _changes(self, files: Files) -> tuple[list[str], int]:
+        """By ctime, which no tool can set back, so that no list of files has to be kept."""
+        newest, count, digest = self.memory["tree"]
+        if _outline(files)[2] == digest:
+            return [], 0
+        changed = sorted(path for path, status in files.items() if status.st_ctime_ns > newest)
+        return changed, max(1, len(changed) + max(0, count - len(files)))
+
+    def _run_check(self, command: str, before: Files, is_repeat: bool) -> Files:
+        folder = self.path if self.path.is_dir() else self.path.parent
+        finished = self.run(command, cwd=folder, merge_errors=True)
+        said = f"the check {describe_ending(finished.status, finished.output)}"
+        self.memory["check"] = [] if finished.ok else [said]
+        # What changed meanwhile is its own output or an edit that it missed. One more run covers
+        # the edit, and no more than one keeps a build from setting itself off for ever.
+        after = self._list()
+        self.memory["check_again"] = not is_repeat and _outline(after) != _outline(before)
+        return after
+
+    def _read_logs(self, files: Files) -> list[str]:
+        is_log = name_matcher(self.watch.logs)
+        logs = {
+            path: status
+            for path, status in files.items()
+            if is_log(os.path.basename(path)) or (path == str(self.path) and not _is_markdown(path))
+        }
+        errors = {path: line for path, line in self.memory.get("logs", {}).items() if path in logs}
+        carried = ""
+        for addition in read_additions(logs, self.memory):
+            if addition.path not in logs:
+                # The end of a rotated log, which its successor follows.
+                carried = self._error_after(addition, "")
+                continue
+            standing = carried or ("" if addition.is_fresh else errors.get(addition.path, ""))
+            errors[addition.path], carried = self._error_after(addition, standing), ""
+        self.memory["logs"] = errors = {path: line for path, line in errors.items() if line}
+        return [f"{self._short(path)}: {line}" for path, line in sorted(errors.items())]
+
+    def _error_after(self, addition: Addition, standing: str) -> str:
+        """The error that stands once these lines are added, or nothing."""
+        is_error = re.compile(self.watch.error_pattern).search
+        is_success = re.compile(self.watch.success_pattern or SUCCESS_PATTERN).search
+        lines = addition.lines() if addition.text.strip() else []
+        for line in reversed(lines):
+            if is_error(line):
+                return excerpt(line)
+            if is_success(line):
+                return ""
+        # Indented lines are the rest of a stack trace, and no sign of a new build.
+        has_moved_on = any(line[:1].strip() for line in lines) and not self.watch.success_pattern
+        return "" if has_moved_on else standing
+
+    def _check_front_matter(self, files: Files, changed: Sequence[str]) -> list[str]:
+        if not self.watch.front_matter:
+            return []
+        required = () if self.watch.front_matter is True else self.watch.front_matter
+        # Files that came with a renamed folder have not changed, so those at fault before tell.
+        moved = any(path not in files for path in self.memory.get("front_matter", ()))
+        suspects = files if moved else {*changed, *self.memory.get("front_matter", ())}
+        faults = {
+            path: fault
+            for path in sorted(filter(_is_markdown, suspects))
+            if (fault := front_matter_fault(path, self._short(path), required))
+        }
+        self.memory["front_matter"] = list(faults)[:MAX_FAULTS_KEPT]
+        return list(faults.values())
+
+    def _caveat(self) -> str:
+        has_source = self.watch.command or self.watch.front_matter or self.memory["places"]
+        if has_source or not self.watch.uses("build_error"):
+            return ""
+        return "there is no log here to read errors from; set `command` or `logs`"
+
+    def _short(self, path: str) -> str:
+        return path.removeprefix(f"{self.path}/") if path != str(self.path) else self.path.name
+
+
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdx", ".markdown"))
+
+
+def _outline(files: Files) -> list[int]:
+    """The latest ctime, the count, and a digest of the names, sizes and times."""
+    digest = sum(
+        zlib.crc32(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}"))
+        for path, status in files.items()
+    )
+    return [max((status.st_ctime_ns for status in files.values()), default=0), len(files), digest]

@@ -1,0 +1,128 @@
+"""Reading only what is new in logs that grow, rotate, get truncated or are saved anew."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kairos_core.errors import KairosError
+from kairos_core.excerpts import MAX_LINE_LENGTH, without_colours
+from kairos_exporter.watchers.tree import Files
+
+MAX_LOGS = 5000
+# Of one log in one look. Past it, only the end is read.
+MAX_NEW_BYTES = 8_000_000
+# A file continues the one that was read if these last bytes are still in their place.
+MARK_BYTES = 256
+
+
+class _Place(NamedTuple):
+    inode: int
+    modified: float
+    offset: int
+    mark: int
+
+
+@dataclass(frozen=True)
+class Addition:
+    path: str
+    modified: float
+    # What had been read of a line that `text` goes on with.
+    begun: str
+    text: str
+    # What was read before is gone from this file.
+    is_fresh: bool
+
+    def lines(self) -> list[str]:
+        whole = without_colours(self.begun + self.text)
+        return [line[:MAX_LINE_LENGTH] for line in whole.splitlines()]
+
+
+def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
+    """The first look only finds each log's end."""
+    if len(logs) > MAX_LOGS:
+        raise KairosError(f"there are over {MAX_LOGS:,} logs; narrow `path` or `logs`")
+    is_first = "places" not in memory
+    before = {path: _Place(*place) for path, place in memory.get("places", {}).items()}
+    by_inode = {place.inode: place for place in before.values()}
+    places = {}
+    for path, status in logs.items():
+        place = before.get(path)
+        if place and place[:3] == (status.st_ino, status.st_mtime, status.st_size):
+            places[path] = place
+            continue
+        with suppress(FileNotFoundError), _Log(path) as log:
+            moved = by_inode.get(status.st_ino)
+            if not is_first:
+                yield from _additions(log, place, moved, logs)
+            places[path] = log.end()
+    memory["places"] = places
+
+
+def _additions(
+    log: "_Log", place: _Place | None, moved: _Place | None, logs: Files
+) -> Iterator[Addition]:
+    """`moved` is where this very file was read to, under whatever name it had."""
+    if moved and log.continues(moved):
+        yield log.read(moved.offset)
+        return
+    rotated = place and _rotated_copy(Path(log.path), place)
+    if place and rotated and rotated not in logs:
+        with _Log(rotated) as old:
+            yield old.read(place.offset)
+    # An editor saves a new file under the old name, with the old text still at its start.
+    is_saved_anew = place and not rotated and log.continues(place)
+    yield log.read(place.offset if place and is_saved_anew else 0)
+
+
+def _rotated_copy(path: Path, place: _Place) -> str | None:
+    """Where the log went when it was renamed, or copied and truncated."""
+    for entry in list(os.scandir(path.parent)):
+        # Editors keep the text as it was before a save under these endings.
+        is_backup = entry.name.endswith(("~", ".bak"))
+        if entry.name != path.name and entry.name.startswith(path.stem) and not is_backup:
+            with suppress(OSError):
+                if entry.is_file() and entry.stat().st_mtime >= place.modified:
+                    with _Log(entry.path) as log:
+                        if log.continues(place) and (place.offset or entry.inode() == place.inode):
+                            return entry.path
+    return None
+
+
+class _Log:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        # Non-blocking, in case a pipe has taken the file's place since it was listed.
+        self._descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        self._status = os.fstat(self._descriptor)
+
+    def __enter__(self) -> "_Log":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+    def continues(self, place: _Place) -> bool:
+        is_long_enough = self._status.st_size >= place.offset
+        return is_long_enough and zlib.crc32(self._before(place.offset)) == place.mark
+
+    def end(self) -> _Place:
+        size = self._status.st_size
+        return _Place(
+            self._status.st_ino, self._status.st_mtime, size, zlib.crc32(self._before(size))
+        )
+
+    def read(self, offset: int) -> Addition:
+        start = max(offset, self._status.st_size - MAX_NEW_BYTES)
+        begun = self._before(start).rpartition(b"\n")[2]
+        # A writer that goes on at its old offset after a truncation leaves a hole of zeros.
+        new = os.pread(self._descriptor, self._status.st_size - start, start).lstrip(b"\0")
+        head, text = (part.decode(errors="replace") for part in (begun.lstrip(b"\0"), new))
+        return Addition(self.path, self._status.st_mtime, head, text, is_fresh=offset == 0)
+
+    def _before(self, offset: int) -> bytes:
+        length = min(offset, MARK_BYTES)
+        return os.pread(self._descriptor, length, offset - length)
