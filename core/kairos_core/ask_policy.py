@@ -12,6 +12,14 @@ from kairos_core.units import DAY
 TEMP_FOLDER = "temp_folder"
 STORM = "storm"
 
+# By the `cause` label. A shared daemon is the tool's own process.
+_FUTILE = {
+    "tool": "the tool's own process is the cause, which its model cannot mend",
+    "leftovers": "the session has ended",
+}
+# A use of exactly three times the last has tripled, whatever the rounding on the way.
+_ROUNDING = 1 - 1e-5
+
 
 @dataclass(frozen=True)
 class Occasion:
@@ -26,6 +34,8 @@ class Occasion:
     # The session's use, in the resource's units.
     value: float | None
     machine_critical: bool = False
+    # Why an ask would be of no use now, if it would not.
+    futile: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,14 +58,36 @@ def occasions(alert: Alert) -> list[Occasion]:
     resource = Resource(labels["resource"].lower())
     rule = labels.get("rule", "")
     subject = rule if rule in (TEMP_FOLDER, STORM) else resource.value
-    episode = f"{alert.key}@{alert.starts_at:.0f}"
+    calm = "the use has stopped" if "calm_since" in alert.annotations else ""
+    began = alert.figure("use_began")
     if session := labels.get("session"):
-        return [Occasion(session, resource, subject, episode, alert.figure("value"))]
-    critical = alert.severity is Severity.CRITICAL
+        episode = f"{alert.key}@{began or alert.starts_at:.0f}"
+        level = alert.figure("level") or alert.figure("value")
+        futile = _FUTILE.get(labels.get("cause", ""), calm)
+        return [Occasion(session, resource, subject, episode, level, futile=futile)]
+    # The alerts about one mount that overlap are one trouble, and say when it began.
+    trouble = f"machine:{labels.get('mount', '')}" if began else alert.key
+    episode = f"{trouble}@{began or alert.starts_at:.0f}"
+    critical, tools = alert.severity is Severity.CRITICAL, _blamed_tools(alert)
     return [
-        Occasion(session, resource, subject, episode, value, critical)
-        for session, value in blamed_sessions(alert).items()
+        Occasion(
+            session,
+            resource,
+            subject,
+            episode,
+            level,
+            critical,
+            _FUTILE["tool"] if session in tools else calm,
+        )
+        for session, level in blamed_sessions(alert).items()
     ]
+
+
+def _blamed_tools(alert: Alert) -> list[object]:
+    try:
+        return list(json.loads(alert.annotations.get("blamed_tools", "[]")))
+    except (ValueError, TypeError, RecursionError):
+        return []
 
 
 def blamed_sessions(alert: Alert) -> dict[str, float]:
@@ -71,6 +103,8 @@ def decide(
     occasion: Occasion, past: Sequence[PastAsk], now: float, settings: AskSettings
 ) -> Decision:
     """`past` holds that session's asks, oldest first."""
+    if occasion.futile:
+        return Decision(False, occasion.futile)
     same_subject = [ask for ask in past if ask.occasion.subject == occasion.subject]
     same_episode = [ask for ask in same_subject if ask.occasion.episode == occasion.episode]
     if (
@@ -90,7 +124,7 @@ def decide(
         return Decision(True, "a new unusual use")
     last = same_subject[-1]
     before = last.occasion.value
-    if before and occasion.value and occasion.value >= settings.worse_ratio * before:
+    if before and occasion.value and occasion.value >= settings.worse_ratio * before * _ROUNDING:
         return Decision(True, "the use is far worse than at the last ask")
     if same_episode and settings.once_per_episode:
         return Decision(False, "it was already asked about this use")

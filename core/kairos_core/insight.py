@@ -26,12 +26,33 @@ class Standing:
     session: str
     resource: Resource
     usual: float | None
-    # The lowest level that, kept up, is unusual within the hour.
+    # The lowest level that, kept up for an hour, is unusual; during an alert, the one broken.
     threshold: float
     # An alert about it is open.
     unusual: bool
     # The last hour, oldest first.
     sparkline: tuple[float | None, ...]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    session: str
+    name: str
+    last_seen: float
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Where a mount, or the memory, is heading at the last hour's pace."""
+
+    resource: Resource
+    # Empty for the memory, which has no floor.
+    mount: str
+    # Bytes a second; negative while space comes back.
+    fall_rate: float | None
+    # None unless it is falling.
+    seconds_left: float | None
+    floor: float | None
 
 
 @dataclass(frozen=True)
@@ -63,6 +84,11 @@ class Insight(Protocol):
 
     def standings(self) -> Sequence[Standing]:
         """Every present session's four resources. Worked out at most once a step."""
+
+    def recorded(self) -> Sequence[Recorded]:
+        """Every session with history, ended ones too, the last seen first."""
+
+    def outlooks(self) -> Sequence[Outlook]: ...
 
     def chart(self, resource: Resource, span: float, session: str = "", points: int = 120) -> Chart:
         """The last `span` seconds of a session's use or, with no session, the machine's.

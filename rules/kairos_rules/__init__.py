@@ -1,0 +1,1 @@
+"""History, usuals, and the conditions that are judged on them."""

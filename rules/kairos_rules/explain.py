@@ -1,0 +1,80 @@
+"""Why each rule does or does not fire for a session, from the conditions themselves."""
+
+from collections.abc import Iterator
+
+from kairos_core.insight import Explanation
+from kairos_core.resources import Resource
+from kairos_core.units import format_duration, format_size
+from kairos_rules.conditions import DESCRIBE, SESSION_CONDITIONS, USE_CONDITIONS
+from kairos_rules.conditions.storm import counted
+from kairos_rules.episodes import Episode
+from kairos_rules.evaluator import Evaluator
+from kairos_rules.history import SessionTrack
+from kairos_rules.verdicts import CLEAR, FIRING, UNKNOWN, SessionCase, Verdict, amount, the_last
+
+
+def explain(evaluator: Evaluator, track: SessionTrack, now: float) -> Iterator[Explanation]:
+    settings = evaluator.settings
+    if not settings.unusual_use.enabled:
+        for resource in Resource:
+            yield Explanation("all", resource, UNKNOWN, "`unusual_use.enabled` is off.")
+        return
+    stale = now - track.last_step.end > settings.history.step + settings.history.gap
+    for resource in Resource:
+        for episode in evaluator.episodes.open.values():
+            if (episode.subject.session, episode.subject.resource) == (track.id, resource):
+                yield _open_alert(episode, track.name, settings.unusual_use.recovery.after)
+        for condition in (*USE_CONDITIONS, *SESSION_CONDITIONS):
+            if resource not in condition.resources:
+                continue
+            case = evaluator.sessions.case(track, resource, condition.alertname)
+            case.now, case.thorough = track.last_step.end, True
+            if condition in USE_CONDITIONS and (stale or case.series.latest(case.now) is None):
+                sentence = f"Its {resource.noun} was not measured in the last step."
+                yield Explanation(condition.rules[0], resource, UNKNOWN, sentence)
+            else:
+                yield from (_of(verdict, case) for verdict in condition.judge(case))
+
+
+def _open_alert(episode: Episode, name: str, needed: float) -> Explanation:
+    verdict = episode.verdict
+    limit = _level(verdict._replace(window=None), episode.recovers_below)
+    so_far = f"; {format_duration(episode.calm_for)} so far" if episode.calm_for else ""
+    sentence = (
+        f"An alert is open. {DESCRIBE[verdict.rule](verdict, name).sentence} It ends after"
+        f" {format_duration(needed)} under {limit}{so_far}."
+    )
+    return _explanation(verdict, sentence)
+
+
+def _of(verdict: Verdict, case: SessionCase) -> Explanation:
+    if verdict.state is FIRING:
+        if (case.series.latest(case.now) or 0) < (verdict.recovers_below or 0) and (
+            verdict.present is None
+        ):
+            verdict = verdict._replace(state=CLEAR, remark="the present use is low")
+        else:
+            return _explanation(verdict, DESCRIBE[verdict.rule](verdict, case.track.name).sentence)
+    parts = []
+    if verdict.value is not None:
+        when = (
+            f" over {the_last(verdict.window)}"
+            if verdict.window and verdict.rule != "storm"
+            else ""
+        )
+        parts.append(_level(verdict, verdict.value) + when)
+    if verdict.remark or verdict.threshold is not None:
+        parts.append(verdict.remark or f"it is under {_level(verdict, verdict.threshold or 0)}")
+    sentence = ": ".join(parts)
+    return _explanation(verdict, f"{sentence[:1].upper()}{sentence[1:]}.")
+
+
+def _level(verdict: Verdict, level: float) -> str:
+    if verdict.rule == "storm":
+        return counted(verdict.resource, level)
+    return format_size(level) if verdict.rule == "temp_folder" else amount(verdict, level)
+
+
+def _explanation(verdict: Verdict, sentence: str) -> Explanation:
+    figures = verdict.window, verdict.value, verdict.usual, verdict.threshold
+    return Explanation(verdict.rule, verdict.resource, verdict.state, sentence, *figures)

@@ -1,0 +1,118 @@
+"""One figure over time, kept as running totals, so that any window costs two look-ups."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import groupby
+from math import isnan, nan
+
+# Intervals that miss each other by less than this many seconds are taken to touch.
+_SLACK = 0.001
+
+
+class Series:
+    """Each point holds the mean over the interval since the point before it; NaN marks a gap."""
+
+    __slots__ = ("_seen", "_thinned_to", "_totals", "ends", "levels")
+
+    def __init__(self) -> None:
+        self.ends = array("d")
+        self.levels = array("f")
+        # Up to each point: the level times its seconds, and the seconds that were observed.
+        self._totals = array("d")
+        self._seen = array("d")
+        self._thinned_to = 0.0
+
+    def add(self, end: float, seconds: float, level: float) -> None:
+        ends, totals, seen = self.ends, self._totals, self._seen
+        if not ends or end - seconds > ends[-1] + _SLACK:
+            totals.append(totals[-1] if ends else 0.0)
+            seen.append(seen[-1] if ends else 0.0)
+            ends.append(end - seconds)
+            self.levels.append(nan)
+        seconds = end - ends[-1]
+        if seconds > 0:
+            totals.append(totals[-1] + level * seconds)
+            seen.append(seen[-1] + seconds)
+            ends.append(end)
+            self.levels.append(level)
+
+    def latest(self, now: float) -> float | None:
+        """The level of the interval that ends now."""
+        return self.levels[-1] if self.ends and self.ends[-1] >= now - _SLACK else None
+
+    def until(self, moment: float) -> tuple[float, float]:
+        """The running total at a moment, and the seconds observed by then."""
+        ends, totals, seen = self.ends, self._totals, self._seen
+        if not ends:
+            return 0.0, 0.0
+        if moment >= ends[-1]:
+            return totals[-1], seen[-1]
+        after = bisect_right(ends, moment)
+        if not after:
+            return totals[0], seen[0]
+        before = after - 1
+        if moment == ends[before]:
+            return totals[before], seen[before]
+        part = (moment - ends[before]) / (ends[after] - ends[before])
+        return (
+            totals[before] + part * (totals[after] - totals[before]),
+            seen[before] + part * (seen[after] - seen[before]),
+        )
+
+    def between(self, start: float, end: float) -> tuple[float, float]:
+        """The total in a window, and how many of its seconds were observed."""
+        total, seen = self.until(end)
+        earlier_total, earlier_seen = self.until(start)
+        return total - earlier_total, seen - earlier_seen
+
+    def mean(self, start: float, end: float, enough: float = 0.0) -> float | None:
+        """Over the observed time, if there are `enough` seconds of it."""
+        total, seen = self.between(start, end)
+        return total / seen if seen > _SLACK and seen >= enough - _SLACK else None
+
+    def intervals(self, start: float, end: float) -> Iterator[tuple[float, float]]:
+        """The seconds and the level of each observed interval, cut to the window."""
+        ends = self.ends
+        for index in range(max(1, bisect_right(ends, start)), len(ends)):
+            if ends[index - 1] >= end:
+                break
+            if not isnan(level := self.levels[index]):
+                yield min(ends[index], end) - max(ends[index - 1], start), level
+
+    def seconds_at(self, level: float, start: float, end: float) -> float:
+        """How long it was at that level or above."""
+        return sum(seconds for seconds, each in self.intervals(start, end) if each >= level)
+
+    def lowest_since(self, start: float) -> float:
+        """NaN when the window opens with a gap."""
+        return min(self.levels[bisect_right(self.ends, start) :], default=nan)
+
+    def keep_between(self, start: float, end: float) -> None:
+        first, last = max(0, bisect_right(self.ends, start) - 1), bisect_right(self.ends, end)
+        for column in (self.ends, self.levels, self._totals, self._seen):
+            del column[last:], column[:first]
+        self._thinned_to = min(self._thinned_to, end)
+
+    def thin(self, before: float, cell: float) -> None:
+        """Leaves one point in each cell of time. Totals between the points left stay exact."""
+        before -= before % cell
+        first = max(1, bisect_left(self.ends, self._thinned_to))
+        last = min(bisect_left(self.ends, before), len(self.ends) - 1)
+        self._thinned_to = before
+        if last - first <= 1 or last - first <= (self.ends[last] - self.ends[first]) / cell + 1:
+            return
+        kept = self._turning_points(first, last, cell)
+        for column in (self.ends, self.levels, self._totals, self._seen):
+            column[first:last] = array(column.typecode, [column[index] for index in kept])
+        for index in range(first, first + len(kept) + 1):
+            if seconds := self._seen[index] - self._seen[index - 1]:
+                self.levels[index] = (self._totals[index] - self._totals[index - 1]) / seconds
+
+    def _turning_points(self, first: int, last: int, cell: float) -> list[int]:
+        """Both edges of every gap, else each cell's sharpest turn: so a burst keeps its height."""
+        kept = []
+        for _, indexes in groupby(range(first, last), lambda index: self.ends[index] // cell):
+            turns = [(abs(self.levels[i + 1] - self.levels[i]), i) for i in indexes]
+            kept += [index for turn, index in turns if isnan(turn)] or [max(turns)[1]]
+        return kept

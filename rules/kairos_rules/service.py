@@ -1,0 +1,236 @@
+"""The rules as the daemon runs them: take a sample, judge it, store it, report."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
+
+from prometheus_client import Metric
+
+from kairos_core.alerts import Alert, Severity
+from kairos_core.clock import Clock
+from kairos_core.errors import KairosError
+from kairos_core.evidence import Command
+from kairos_core.features import Check, Feature, Status
+from kairos_core.home import Home
+from kairos_core.insight import Chart, Explanation, Outlook, Recorded, Standing
+from kairos_core.loops import Loop
+from kairos_core.parts import AlertSink, Exporter, Inspector
+from kairos_core.resources import Resource
+from kairos_core.settings.model import CurrentSettings
+from kairos_core.snapshot import Snapshot
+from kairos_core.units import DAY, HOUR, count_of, format_duration
+from kairos_rules import views
+from kairos_rules.evaluator import Evaluator
+from kairos_rules.explain import explain
+from kairos_rules.leases import Leases
+from kairos_rules.metrics import session_metrics
+from kairos_rules.publisher import Publisher
+from kairos_rules.recorder import Recorder
+from kairos_rules.reports import own_labels
+from kairos_rules.store import Store, history_file
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Rules(Feature):
+    def __init__(
+        self,
+        home: Home,
+        settings: CurrentSettings,
+        clock: Clock,
+        exporter: Exporter,
+        inspector: Inspector,
+        sink: AlertSink,
+    ) -> None:
+        self._settings = settings
+        self._clock = clock
+        self._exporter = exporter
+        # The loop is the only writer. It holds this while it changes what requests read.
+        self._lock = threading.Lock()
+        self._store = Store(history_file(home))
+        self._evaluator = Evaluator(settings(), commands=self._commands)
+        self._store.load_episodes(self._evaluator.episodes)
+        self._recorder = Recorder(self._evaluator)
+        self._leases = Leases(self._store.database, sink, clock)
+        self._publisher = Publisher(self._evaluator, self._leases, inspector, self._lock)
+        self._loaded = self._woken = False
+        self._fed_at = clock.awake()
+        self._pruned_at = 0.0
+        self._remembered: dict[str, object] = {}
+        self.loops = [Loop("rules", self.tick)]
+
+    def wake(self) -> None:
+        """A new sample is ready."""
+        self._woken = True
+        self.loops[0].wake()
+
+    def tick(self) -> float:
+        began, woken, self._woken = self._clock.awake(), self._woken, False
+        settings, evaluator = self._settings(), self._evaluator
+        with self._lock:
+            self._load()
+            if settings is not evaluator.settings:
+                evaluator.use_settings(settings)
+                self._remembered.clear()
+        refresh = self._take(snapshot) if (snapshot := self._fetch()) else False
+        changed = evaluator.episodes.take_changed()
+        due = list(
+            dict.fromkeys([*changed, *(evaluator.episodes.open.values() if refresh else ())])
+        )
+        if due:
+            self._store.save_episodes(due)
+        self._publisher.publish(due)
+        self._leases.send()
+        # Whoever woke it will do so again, and the pause only bounds how long it waits for that.
+        pause = settings.sample_interval * (2 if woken else 1)
+        return pause - (self._clock.awake() - began)
+
+    def standings(self) -> Sequence[Standing]:
+        def work_out() -> list[Standing]:
+            return [
+                views.standing(self._evaluator, track, resource)
+                for track in self._evaluator.history.sessions.values()
+                if track.sample
+                for resource in Resource
+            ]
+
+        return self._once_a_step("standings", work_out)
+
+    def recorded(self) -> Sequence[Recorded]:
+        return self._read(lambda: views.recorded(self._evaluator))
+
+    def chart(self, resource: Resource, span: float, session: str = "", points: int = 120) -> Chart:
+        now = self._clock.now()
+        return self._read(
+            lambda: views.chart(self._evaluator, resource, now, span, session, points)
+        )
+
+    def free_space(self, span: float, points: int = 120) -> Mapping[str, Chart]:
+        now = self._clock.now()
+        return self._read(lambda: views.free_space(self._evaluator, now, span, points))
+
+    def outlooks(self) -> Sequence[Outlook]:
+        evaluator, latest = self._evaluator, self._recorder.latest
+        rooms = evaluator.history.rooms.values()
+        return self._read(
+            lambda: [
+                views.outlook(evaluator, r) for r in rooms if latest and r.seen_at >= latest.time
+            ]
+        )
+
+    def explain(self, session: str) -> Sequence[Explanation]:
+        evaluator, now = self._evaluator, self._clock.now()
+        return self._read(
+            lambda: list(explain(evaluator, views.find_track(evaluator, session), now))
+        )
+
+    def collect(self) -> Iterable[Metric]:
+        # A scrape does not wait for the history to load.
+        if not self._loaded:
+            return ()
+        return self._once_a_step("metrics", lambda: session_metrics(self._evaluator))
+
+    def checks(self) -> Iterator[Check]:
+        settings = self._settings()
+        if not settings.unusual_use.enabled:
+            mend = "set `unusual_use.enabled` to true"
+            yield Check("rules", "unusual use", Status.WARNING, "switched off", mend)
+        if self._down_alert().key in self._leases.held:
+            mend = "start it with `kairos exporter`, or restart `kairos up`"
+            yield Check("rules", "exporter", Status.PROBLEM, "it gives no new samples", mend)
+        if self._leases.error:
+            mend = "start it with `kairos responder`; the alerts are kept for it"
+            yield Check("rules", "responder", Status.PROBLEM, self._leases.error, mend)
+        ends = self._evaluator.history.machine.use[Resource.MEMORY].ends[:1]
+        age = format_duration(max(0, self._clock.now() - ends[0]) if ends else 0)
+        sessions = count_of(len(self._evaluator.history.sessions), "session")
+        yield Check("rules", "history", Status.OK, f"{sessions}, going back {age}")
+
+    def close(self) -> None:
+        self._store.save_episodes(self._evaluator.episodes.open.values())
+        self._store.database.close()
+
+    def _load(self) -> None:
+        """Not in the constructor: a long history must not hold up the rest of the daemon."""
+        if not self._loaded:
+            evaluator, now = self._evaluator, self._clock.now()
+            self._store.load_history(evaluator.history, evaluator.settings, now)
+            evaluator.use_settings(evaluator.settings)
+            self._publisher.adopt(now, keep=self._down_alert().key)
+            self._loaded = True
+
+    def _fetch(self) -> Snapshot | None:
+        """The exporter's sample, if it is a new one."""
+        latest = self._recorder.latest
+        try:
+            snapshot = self._exporter.snapshot()
+            cause = "It keeps giving the same sample."
+        except KairosError as error:
+            snapshot, cause = None, f"{error}."
+        if snapshot and (latest is None or snapshot.time != latest.time):
+            self._fed_at = self._clock.awake()
+            if self._leases.held:
+                self._leases.release(self._down_alert().key, self._clock.now())
+            return snapshot
+        if self._clock.awake() - self._fed_at >= self._settings().history.exporter_down_after:
+            self._leases.hold(self._down_alert(cause))
+        return None
+
+    def _take(self, snapshot: Snapshot) -> bool:
+        """True when a step is done."""
+        evaluator, now, latest = self._evaluator, snapshot.time, self._recorder.latest
+        set_back = latest is not None and now < latest.time
+        with self._lock:
+            if set_back:
+                log.warning("the clock was set back; history after the new time is dropped")
+                evaluator.rewind(now)
+            stepped = self._recorder.take(snapshot)
+            if not evaluator.settings.unusual_use.enabled:
+                reason = "Detection was switched off."
+                evaluator.end_where(lambda episode: bool(episode.subject.session), now, reason)
+            known = {sample.session for sample in latest.sessions} if latest else None
+            if stepped or known != {sample.session for sample in snapshot.sessions}:
+                self._remembered.clear()
+        if set_back or not 0 <= now - self._pruned_at < HOUR:
+            self._store.keep_between(now - evaluator.settings.history.keep_for, now)
+            if now // DAY != self._pruned_at // DAY:
+                self._store.forget_unused_names()
+            self._pruned_at = now
+        if stepped:
+            self._store.save_steps(stepped)
+        return bool(stepped)
+
+    def _down_alert(self, cause: str = "") -> Alert:
+        labels = own_labels("ExporterDown", self._settings().host) | {"severity": Severity.HIGH}
+        annotations = {
+            "summary": "Kairos cannot measure this machine",
+            "description": f"The exporter gives no new samples, so nothing is watched. {cause}",
+            "advice": "Run `kairos doctor`.",
+        }
+        return Alert(labels, self._clock.now(), annotations)
+
+    def _commands(self, session: str) -> Sequence[Command]:
+        """Only of a session that holds enough to have jumped: apart, each call is a request."""
+        sample = self._evaluator.history.sessions[session].sample
+        if not sample or (sample.memory_bytes or 0) < self._settings().unusual_use.memory_jump:
+            return ()
+        try:
+            return self._exporter.commands(session)
+        except KairosError:
+            return ()
+
+    def _read(self, work_out: Callable[[], T]) -> T:
+        with self._lock:
+            self._load()
+            return work_out()
+
+    def _once_a_step(self, name: str, work_out: Callable[[], T]) -> T:
+        def recall() -> T:
+            if name not in self._remembered:
+                self._remembered[name] = work_out()
+            return self._remembered[name]  # type: ignore[return-value]
+
+        return self._read(recall)

@@ -1,0 +1,154 @@
+"""Runs the conditions on a session, and turns their verdicts into episodes."""
+
+from collections.abc import Sequence
+
+from kairos_core.resources import Resource
+from kairos_core.settings.model import Settings
+from kairos_rules.blame import Blame, tool_is_cause
+from kairos_rules.conditions import SESSION_CONDITIONS, USE_CONDITIONS, leak
+from kairos_rules.episodes import Episode, Episodes, Subject
+from kairos_rules.history import MEMORY, History, SessionTrack
+from kairos_rules.limits import ROUNDING, windows_for
+from kairos_rules.usuals import Usuals
+from kairos_rules.verdicts import FIRING, Condition, SessionCase, Verdict
+
+UNUSUAL_USE = "UnusualUse"
+
+
+class SessionRules:
+    """Made anew when the settings or the size of the machine change."""
+
+    def __init__(self, history: History, episodes: Episodes, settings: Settings) -> None:
+        self._history = history
+        self._episodes = episodes
+        self._settings = settings
+        self._rules = rules = settings.unusual_use
+        self.usuals = Usuals(history, rules)
+        memory = history.rooms[MEMORY].size if MEMORY in history.rooms else None
+        self.windows = {each: windows_for(each, rules, history.cores, memory) for each in Resource}
+        # No window can come to pass its floor while the present use is under all of them.
+        self._harmless = {
+            resource: min(window.floor for window in windows) * ROUNDING
+            for resource, windows in self.windows.items()
+        }
+        disk, day = Resource.DISK, rules.windows.day
+        self._harmless[disk] = min(self._harmless[disk], rules.ceiling / day * ROUNDING)
+        self._use_conditions = {
+            resource: [each.judge for each in USE_CONDITIONS if resource in each.resources]
+            for resource in Resource
+        }
+
+    def case(self, track: SessionTrack, resource: Resource, alertname: str) -> SessionCase:
+        return SessionCase(
+            track.seen_at,
+            self._settings,
+            self._history,
+            self.usuals,
+            track,
+            resource,
+            track.use[resource],
+            self.windows[resource],
+            self._episodes.recovered_at.get(Subject(alertname, resource, track.id), 0.0),
+        )
+
+    def judge_step(self, track: SessionTrack) -> None:
+        now, seconds, levels = track.last_step
+        open_episodes, harmless = self._episodes.open, self._harmless
+        for resource, level in zip(track.use, levels, strict=False):
+            if level is None:
+                continue
+            # A plain tuple finds a Subject, and this line runs for every figure of a trace.
+            episode = open_episodes.get((UNUSUAL_USE, resource, track.id, ""))  # type: ignore[call-overload]
+            if level >= harmless[resource] or (
+                resource is Resource.MEMORY
+                and leak.has_climbed(track.use[resource], now, self._rules.leak)
+            ):
+                self._judge_use(self.case(track, resource, UNUSUAL_USE), level, episode)
+            if episode:
+                self._episodes.follow(episode, level, now, seconds, self._rules.recovery.after)
+        if track.sample or track.squeezes:
+            for condition in SESSION_CONDITIONS:
+                if not condition.every_sample:
+                    self._judge_alone(condition, track, seconds)
+
+    def judge_sample(self, track: SessionTrack, seconds: float) -> None:
+        for condition in SESSION_CONDITIONS:
+            if condition.every_sample:
+                self._judge_alone(condition, track, seconds)
+
+    def _judge_use(self, case: SessionCase, level: float, episode: Episode | None) -> None:
+        firing = [
+            verdict
+            for judge in self._use_conditions[case.resource]
+            for verdict in judge(case)
+            # Use that has already stopped is no reason to ask.
+            if verdict.state is FIRING and level >= (verdict.recovers_below or 0)
+        ]
+        if episode is None:
+            if not firing:
+                return
+            subject = Subject(UNUSUAL_USE, case.resource, case.track.id)
+            episode = self._episodes.begin(subject, firing[0], case.now)
+            episode.level = max(level, firing[0].value or 0)
+        if firing:
+            self._absorb(episode, firing, case)
+        self._watch_for_worse(episode, case, level)
+
+    def _absorb(self, episode: Episode, firing: Sequence[Verdict], case: SessionCase) -> None:
+        """The alert states the worst that was seen, and recovers below all that was broken."""
+        episode.recovers_below = min(
+            episode.recovers_below, *(verdict.recovers_below or 0 for verdict in firing)
+        )
+        if (firing[0].value or 0) > (episode.verdict.value or 0):
+            episode.verdict = firing[0]
+        episode.fired_at = case.now
+        self._find_cause(episode, case)
+
+    def _watch_for_worse(self, episode: Episode, case: SessionCase, level: float) -> None:
+        far_worse = (episode.level or 0) * self._settings.asks.worse_ratio * ROUNDING
+        if level < far_worse:
+            return
+        window = case.windows.short.seconds
+        lasting, _ = case.use_over(window)
+        high = case.series.seconds_at(far_worse, case.now - window, case.now)
+        if lasting >= far_worse and high >= self._rules.windows.high_share * window * ROUNDING:
+            episode.level, episode.worse = max(level, lasting), episode.worse + 1
+            if (episode.verdict.value or 0) < lasting and episode.verdict.rule != "leak":
+                episode.verdict = episode.verdict._replace(value=lasting, window=window)
+            self._find_cause(episode, case)
+            self._episodes.touch(episode)
+
+    def _judge_alone(
+        self, condition: Condition[SessionCase], track: SessionTrack, seconds: float
+    ) -> None:
+        for resource in condition.resources:
+            subject = Subject(condition.alertname, resource, track.id)
+            case = self.case(track, resource, condition.alertname)
+            for verdict in condition.judge(case):
+                episode = self._episodes.open.get(subject)
+                if verdict.state is FIRING:
+                    episode = episode or self._episodes.begin(subject, verdict, case.now)
+                    self._keep_worst(episode, verdict, case)
+                if episode:
+                    needed = self._rules.recovery.after
+                    self._episodes.follow(episode, verdict.present, case.now, seconds, needed)
+
+    def _keep_worst(self, episode: Episode, verdict: Verdict, case: SessionCase) -> None:
+        value = verdict.value or 0
+        if episode.level is None:
+            episode.level = value
+            if verdict.rule == "memory_jump":
+                self._find_cause(episode, case)
+        elif value >= episode.level * self._settings.asks.worse_ratio:
+            episode.level, episode.worse = value, episode.worse + 1
+            self._episodes.touch(episode)
+        if value > (episode.verdict.value or 0):
+            episode.verdict = verdict
+
+    def _find_cause(self, episode: Episode, case: SessionCase) -> None:
+        if case.track.sample is None:
+            return
+        is_tool = tool_is_cause(case.track, case.resource, case.now, self._settings)
+        if is_tool != bool(episode.blame.tools):
+            episode.blame = Blame(tools=(case.track.id,) if is_tool else ())
+            self._episodes.touch(episode)
