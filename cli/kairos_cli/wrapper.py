@@ -1,18 +1,16 @@
-"""The process behind `kairos run`: it reaps the command's orphans, and is otherwise invisible."""
+"""Standing between a caller and its command unseen: terminal, signals and status pass through."""
 
 import ctypes
 import os
 import resource
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from kairos_core.agents.kairos_run import SESSION_VARIABLE
 from kairos_core.text import printable
-from kairos_exporter.system import IS_MACOS, native_processes
-from kairos_exporter.tracking.identity import id_of_process
+from kairos_exporter.system import IS_MACOS
 
 PR_SET_PDEATHSIG = 1
 PR_SET_CHILD_SUBREAPER = 36
@@ -23,29 +21,35 @@ _JOB_CONTROL = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
 _WATCHED = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 
 
-def run_as_session(command: Sequence[str]) -> NoReturn:
-    system, pid = native_processes(), os.getpid()
-    if status := system.status(pid):
-        os.environ[SESSION_VARIABLE] = id_of_process(system, pid, status.start)
+def adopt_orphans() -> None:
+    """macOS cannot, so there an orphan is known only by its marker."""
     _prctl(PR_SET_CHILD_SUBREAPER, 1)
+
+
+def stand_in_for(
+    command: Sequence[str], ended: Callable[[int], None] = lambda status: None
+) -> NoReturn:
+    """Runs it and ends as it does. `ended` is told the status, which is negative for a signal."""
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _WATCHED)
     # Were it ignored, no child could be waited for; and macOS drops it unless it is handled.
     signal.signal(signal.SIGCHLD, lambda *_: None)
     if (child := os.fork()) == 0:
         _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         # Python ignores these for its own sake.
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(number, signal.SIG_DFL)
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored, signal.SIG_DFL)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         _become(command)
     # A pipe must reach its end when the command closes it.
-    os.closerange(0, max(map(int, os.listdir("/dev/fd")), default=2) + 1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1):
+        os.dup2(nothing, stream)
     while True:
         number, reached_command = _next_signal()
         if number == signal.SIGCHLD:
-            _reap(child)
+            _reap(child, ended)
         elif not reached_command:
             with suppress(OSError):
                 os.kill(child, number)
@@ -80,12 +84,14 @@ def _in_foreground() -> bool:
     return False
 
 
-def _reap(command: int) -> None:
+def _reap(command: int, ended: Callable[[int], None]) -> None:
     """Waits for every child that has ended, and stops or ends as the command does."""
     while (found := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
         pid, status = found
         if pid != command:
             continue
+        if not os.WIFSTOPPED(status):
+            ended(os.waitstatus_to_exitcode(status))
         if os.WIFEXITED(status):
             os._exit(os.WEXITSTATUS(status))
         if os.WIFSIGNALED(status):
@@ -108,6 +114,5 @@ def _take(number: int) -> None:
 
 
 def _prctl(option: int, value: int) -> None:
-    # macOS has no subreapers. There, orphans are known by their marker alone.
     if not IS_MACOS:
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)

@@ -1,5 +1,7 @@
 """Running any command as a session."""
 
+import os
+
 import click
 
 
@@ -12,7 +14,14 @@ def run(name: str | None, command: tuple[str, ...]) -> None:
 
     The terminal, signals and the exit status pass through.
     """
-    # The exporter reads the name from this process's command line.
-    from kairos_cli.wrapper import run_as_session
+    from kairos_cli.wrapper import adopt_orphans, stand_in_for
+    from kairos_core.agents.kairos_run import SESSION_VARIABLE
+    from kairos_exporter.system import native_processes
+    from kairos_exporter.tracking.identity import id_of_process
 
-    run_as_session(command)
+    # Nothing is registered: the exporter knows this process, and the name, by its command line.
+    system = native_processes()
+    if status := system.status(os.getpid()):
+        os.environ[SESSION_VARIABLE] = id_of_process(system, os.getpid(), status.start)
+    adopt_orphans()
+    stand_in_for(command)

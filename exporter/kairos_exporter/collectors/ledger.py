@@ -67,8 +67,9 @@ class Ledger:
         status, counted = process.status, process.counted
         writes = self._system.writes(process.pid) if self._tracker.may_read(process) else None
         if writes is None:
-            writes, process.write_rate = counted[3:], None
-        elif process.write_rate is None:
+            process.write_rate = None
+            return Counters(process.cpu, status.reaped_cpu, status.reaped_effort, *counted[3:])
+        if process.write_rate is None:
             process.write_rate = 0
             if process.counted_at is not None and process.owner is None:
                 # It has just come into scope, and what it wrote before is not news.

@@ -15,7 +15,7 @@ MAX_MOUNTS = 200
 class Mounts:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._reader = Patience("mounts", os.statvfs)
+        self._reader: Patience[str, os.statvfs_result] = Patience("mounts", os.statvfs)
         self._home = os.path.realpath(os.path.expanduser("~"))
         self._basis: object = None
         self._roles: dict[Mount, str] = {}

@@ -41,7 +41,8 @@ class Patience(Generic[Key, Value]):
         done = threading.Event()
 
         def work() -> None:
-            for key in iter(lambda: waiting.popleft() if waiting else done, done):
+            while waiting:
+                key = waiting.popleft()
                 self.stuck.add(key)
                 try:
                     outcomes.append((key, self._call(key)))

@@ -67,10 +67,19 @@ def _is_about(process: Candidate, entry: Mapping[str, Any], written_at: float) -
     return written_at >= process.started_at - START_SLACK_SECONDS
 
 
-def _temp_folder(environment: Mapping[str, str], uid: int, folder: str, conversation: str) -> str:
+def slug_of(folder: str) -> str:
+    """What the tool calls the folders that it keeps for a project."""
+    return re.sub(r"[^a-zA-Z0-9]", "-", folder)
+
+
+def temp_base(environment: Mapping[str, str], uid: int) -> Path:
+    """It holds a folder for each slug, and in those one for each conversation."""
     default = "/private/tmp" if sys.platform == "darwin" else environment.get("TMPDIR") or "/tmp"
-    base = Path(environment.get("CLAUDE_CODE_TMPDIR") or default, f"claude-{uid}")
-    slug = re.sub(r"[^a-zA-Z0-9]", "-", folder)
+    return Path(environment.get("CLAUDE_CODE_TMPDIR") or default, f"claude-{uid}")
+
+
+def _temp_folder(environment: Mapping[str, str], uid: int, folder: str, conversation: str) -> str:
+    base, slug = temp_base(environment, uid), slug_of(folder)
     if len(slug) > MAX_SLUG:
         return str(next(base.glob(f"{slug[:MAX_SLUG]}*/{conversation}"), ""))
     return str(base / slug / conversation) if slug and base.is_absolute() else ""
