@@ -105,6 +105,12 @@ class Store:
         """Each room's name and role, by the number that its rows bear."""
         return {row[0]: (row[1], row[2]) for row in self.database.query("SELECT * FROM places")}
 
+    def span(self) -> tuple[float, float]:
+        """The times of the first and the last row of use."""
+        sql = "SELECT (SELECT min(time) FROM use), (SELECT max(time) FROM use)"
+        ((first, last),) = self.database.query(sql)
+        return first or 0, last or 0
+
     def rows(self, since: float = 0) -> Iterator[tuple[Any, ...]]:
         """From both tables in order of time: the time, the table's name, and the other columns."""
         return merge(self._rows("room", since), self._rows("use", since), key=lambda row: row[0])
