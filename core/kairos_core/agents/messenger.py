@@ -50,6 +50,9 @@ class Reach:
     mend: str = ""
 
 
+NO_CONVERSATION = Reach(False, "it has no conversation yet", "give it a prompt")
+
+
 class NotNowError(Exception):
     """Nothing was sent, and sending may work later. The message says why, for the human."""
 
@@ -76,6 +79,11 @@ class Messenger(Protocol):
 def opening(code: str) -> str:
     """The words that an ask and its reminder open with."""
     return f"Kairos ask {code}"
+
+
+def retraction(code: str) -> str:
+    """Queued behind an ask that cannot be taken back, so that the model reads both at once."""
+    return f"Kairos withdraws its message {code}, which is out of date. Do nothing about it."
 
 
 def version_note(found: object, tested: str) -> str:

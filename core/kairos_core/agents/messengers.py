@@ -82,6 +82,8 @@ class Guarded:
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
         if session.ended_at is not None:
             raise NotNowError("the session has ended")
+        if not (reach := self.reach(session)).reachable:
+            raise NotNowError(reach.finding)
         stamp = self._stamp(trail)
         # A full disk is when asks matter most, so one goes even without its stamp.
         with suppress(OSError):

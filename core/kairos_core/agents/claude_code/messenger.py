@@ -1,7 +1,9 @@
 """Asking Claude Code: one line to its inbox socket, then its receipts and its transcript."""
 
 import json
+import time
 import uuid
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from kairos_core.agents.messenger import (
     Reach,
     Stage,
     Trail,
+    retraction,
     version_note,
 )
 from kairos_core.agents.transcript import Reading
@@ -66,8 +69,6 @@ class ClaudeCodeMessenger:
         return {"conversation": conversation, **asdict(reading)}
 
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
-        if not (reach := self.reach(session)).reachable:
-            raise NotNowError(reach.finding)
         entry = _registry_entry(session)
         # Nothing can be taken back from its queue, and a dialog may stay open for hours.
         if entry.get("status") == "waiting":
@@ -96,7 +97,12 @@ class ClaudeCodeMessenger:
         return reading.progress({**trail, "conversation": conversation})
 
     def withdraw(self, session: Session, code: str, trail: Trail) -> None:
-        """The inbox takes nothing back. What it has queued or held ends with the session."""
+        """The inbox takes nothing back, but what it has queued or held ends with the session."""
+        entry = _registry_entry(session)
+        # A held ask is left alone: its retraction would need approval too.
+        if entry and self.follow(session, code, trail).reason in (MID_STEP, AT_A_PROMPT):
+            address = Path(entry["messagingSocketPath"])
+            self._inbox.post(address, trail["conversation"], str(uuid.uuid4()), retraction(code))
 
     def close(self) -> None:
         self._inbox.close()
@@ -108,6 +114,10 @@ def _registry_entry(session: Session) -> dict[str, Any]:
         return {}
     path = claude_code_folder(session.environment) / "sessions" / f"{session.pid}.json"
     try:
+        with suppress(ValueError):
+            return dict(json.loads(path.read_bytes()))
+        # It may have been caught in the middle of a write.
+        time.sleep(0.1)
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return {}

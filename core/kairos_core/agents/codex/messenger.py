@@ -20,12 +20,14 @@ from kairos_core.agents.mailbox import Mailbox
 from kairos_core.agents.messenger import (
     AT_A_PROMPT,
     MID_STEP,
+    NO_CONVERSATION,
     NotNowError,
     Progress,
     Reach,
     Stage,
     Trail,
     opening,
+    retraction,
     version_note,
 )
 from kairos_core.agents.programs import run_tool
@@ -46,7 +48,7 @@ class CodexMessenger:
 
     def reach(self, session: Session) -> Reach:
         if not session.conversation:
-            return Reach(False, "it has no conversation yet", "give it a first prompt")
+            return NO_CONVERSATION
         if session.mode == "headless":
             # A message queued for `codex exec` is recorded as read, but never reaches the model.
             if self._mailbox.presence(_address(session), session.started_at) is None:
@@ -60,8 +62,6 @@ class CodexMessenger:
         return asdict(Reading.from_end_of(_transcript(session)))
 
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
-        if not (reach := self.reach(session)).reachable:
-            raise NotNowError(reach.finding)
         presence = self._mailbox.presence(_address(session), session.started_at)
         if _on_daemon(session) and _start_turn(session, text):
             route = "daemon"
@@ -84,6 +84,9 @@ class CodexMessenger:
 
     def withdraw(self, session: Session, code: str, trail: Trail) -> None:
         self._mailbox.withdraw(_address(session), code)
+        joined = session.ended_at is None and trail.get("route") == "daemon"
+        if joined and self.follow(session, code, trail).stage is Stage.WAITING:
+            _retract(session, code)
         # The queue outlives the session, and would run the ask when the thread is resumed.
         if trail.get("queued", session.mode != "headless"):
             with own_server(session) as server:
@@ -101,7 +104,7 @@ def _start_turn(session: Session, text: str) -> bool:
     with ExitStack() as stack:
         try:
             server = stack.enter_context(shared_server(session))
-            status = server.call("thread/read", threadId=session.conversation)["thread"]["status"]
+            status = _status(server, session)
         except Exception as error:
             log.info("Codex's daemon did not take an ask: %r", error)
             return False
@@ -111,6 +114,16 @@ def _start_turn(session: Session, text: str) -> bool:
         if dig(status, "activeFlags"):
             raise NotNowError(AT_A_PROMPT)
         return _offer(server, session.conversation, text)
+
+
+def _retract(session: Session, code: str) -> None:
+    with shared_server(session) as server:
+        if dig(_status(server, session), "type") == "active":
+            _offer(server, session.conversation, retraction(code))
+
+
+def _status(server: AppServer, session: Session) -> object:
+    return server.call("thread/read", threadId=session.conversation)["thread"]["status"]
 
 
 def _offer(server: AppServer, thread: str, text: str) -> bool:

@@ -5,7 +5,7 @@ None stands for a file that does not exist. `notes` carries what an exact undoin
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -32,8 +32,9 @@ class Edit(Protocol):
 class Hooks:
     tool: str
     events: Sequence[str]
-    # In the tool's own unit.
-    timeout: int
+    # What each hook holds besides its command, such as a timeout in the tool's own unit.
+    fields: Mapping[str, Any]
+    arguments: Sequence[str] = ()
 
     def make(self, text: str | None, mailbox: Path, notes: Notes) -> str:
         text = _opened(text, notes)
@@ -42,9 +43,9 @@ class Hooks:
             text = _with_container(text, ["hooks"], event, [], notes)
             # Whatever becomes of the script, the step goes on: some exit statuses would block it.
             script = shlex.quote(str(mailbox / HOOK_SCRIPT))
-            pid = " $PPID" if self.tool == "gemini" else ""
-            command = f"/bin/sh {script} {self.tool} {event}{pid} 2>/dev/null || true"
-            hook = {"type": "command", "command": command, "timeout": self.timeout}
+            arguments = " ".join([self.tool, event, *self.arguments])
+            command = f"/bin/sh {script} {arguments} 2>/dev/null || true"
+            hook = {"type": "command", "command": command, **self.fields}
             ours = _our_hooks(text, event)
             if not ours:
                 text = with_item(text, ["hooks", event], None, {"hooks": [hook]})

@@ -51,7 +51,7 @@ def with_item(text: str, place: Place, key: str | None, value: Any) -> str:
     if parent.items:
         end = list(parent.items.values())[-1].end
         return f"{text[:end]},{entry}{text[end:]}"
-    return text[: parent.start + 1] + entry + outer + text[parent.start + 1 :]
+    return text[: parent.end - 1] + entry + outer + text[parent.end - 1 :]
 
 
 def without(text: str, place: Place) -> str:
@@ -59,11 +59,10 @@ def without(text: str, place: Place) -> str:
     node = parent.items[place[-1]]
     items = list(parent.items.values())
     blanked = _blanked(text)
-    start = len(text[: node.lead].rstrip())
-    if not blanked[start - 1].strip():
-        # A comment comes just before, and may need its line end.
-        start = node.lead
-    before, after = text[:start], text[node.end :]
+    before, after = re.sub(r"\r?\n[ \t]*\Z", "", text[: node.lead]), text[node.end :]
+    if not _blanked(f"{before}?").endswith("?"):
+        # That line end closes a comment.
+        before = text[: node.lead]
     if len(items) == 1:
         return before + re.sub(r"\A\r?\n[ \t]*", "", after)
     if node is items[0]:

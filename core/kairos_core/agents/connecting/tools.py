@@ -58,7 +58,7 @@ CONNECTIONS = {
         "Hooks also reach `codex exec`, and a `--no-daemon` session in the middle of a turn.",
         folders.codex_folder,
         "hooks.json",
-        Hooks("codex", ("UserPromptSubmit", "PostToolUse", "Stop"), timeout=5),
+        Hooks("codex", ("UserPromptSubmit", "PostToolUse", "Stop"), {"timeout": 5}),
         "Start Codex and trust the hooks when it asks; until then it skips them.",
     ),
     "gemini": Connection(
@@ -71,7 +71,8 @@ CONNECTIONS = {
         Hooks(
             "gemini",
             ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification"),
-            timeout=5000,
+            {"name": "kairos", "timeout": 5000},
+            arguments=["$PPID"],
         ),
         "Restart Gemini CLI, in a folder that it trusts.",
     ),

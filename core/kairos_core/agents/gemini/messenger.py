@@ -45,7 +45,7 @@ class GeminiMessenger:
         for record in reading.new_records(
             [code], lambda: _transcript(session, conversation), moved
         ):
-            _take(reading, record, code)
+            take(reading, record, code)
         if presence.state == "idle":
             reading.turn_ended()
         trail = self._mailbox.track(trail["address"], code, reading, trail)
@@ -71,7 +71,7 @@ class GeminiMessenger:
         return self._mailbox.presence(address, session.started_at) or Presence("idle", "")
 
 
-def _take(reading: Reading, record: dict[str, Any], code: str) -> None:
+def take(reading: Reading, record: dict[str, Any], code: str) -> None:
     if record.get("type") == "gemini":
         reading.said(texts(record.get("content")), code)
     if not reading.is_read and opening(code) in json.dumps(record):

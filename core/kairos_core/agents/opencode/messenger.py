@@ -7,7 +7,6 @@ import psutil
 
 from kairos_core.agents.folders import opencode_state_folder
 from kairos_core.agents.messenger import (
-    NotNowError,
     Progress,
     Reach,
     Stage,
@@ -29,6 +28,14 @@ NEW_MESSAGES = """
     SELECT seq, type, CASE WHEN data LIKE ? THEN data END FROM session_message
     WHERE session_id = ? AND seq >= ? ORDER BY seq
 """
+# Only a command ties a conversation to its terminal. Until then, it is the one used in that folder.
+WITHOUT_COMMANDS = """
+    SELECT id FROM session_v2
+    WHERE directory = ?1 AND parent_id IS NULL AND time_updated >= ?2 AND NOT EXISTS (
+        SELECT 1 FROM session_message
+        WHERE session_id = session_v2.id AND time_created >= ?2 AND instr(data, '"name":"shell"')
+    )
+"""
 
 
 class OpenCode2Messenger:
@@ -37,36 +44,35 @@ class OpenCode2Messenger:
 
     def reach(self, session: Session) -> Reach:
         pid, version = _service(session)
-        if pid != session.pid:
-            return Reach(
-                False,
-                "it does not run on OpenCode's shared service",
-                "start it without --standalone",
-            )
-        if not session.conversation:
-            return Reach(False, "it has no conversation yet", "give it a first prompt")
+        # A terminal that has run no command yet is known by its own pid, not the service's.
+        if pid != session.pid and (pid is None or session.conversation or _stands_alone(session)):
+            finding = "it does not run on OpenCode's shared service"
+            return Reach(False, finding, "start it without --standalone")
+        if not _conversation(session):
+            return NO_CONVERSATION
         return Reach(True, f"through its service{version_note(version, TESTED)}")
 
     def prepare(self, session: Session, code: str) -> Trail:
+        conversation = _conversation(session)
         newest = "SELECT max(seq) FROM session_message WHERE session_id = ?"
-        return {"offset": query(session, newest, session.conversation)[0][0] or 0}
+        return {
+            "conversation": conversation,
+            "offset": query(session, newest, conversation)[0][0] or 0,
+        }
 
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
-        if not (reach := self.reach(session)).reachable:
-            raise NotNowError(reach.finding)
         # A synthetic message is not taken for the user's words; the screen shows its description.
         body = json.dumps({"text": text, "description": printable(text, 120)})
-        run_tool(
-            session, "api", "post", f"/api/session/{session.conversation}/synthetic", "-d", body
-        )
+        path = f"/api/session/{trail['conversation']}/synthetic"
+        run_tool(session, "api", "post", path, "-d", body)
         return trail
 
     def follow(self, session: Session, code: str, trail: Trail) -> Progress:
         reading = Reading.of(trail)
         # The inbox is read first: a message that has left it is among the others by then.
-        waiting = not reading.is_read and _in_inbox(session, code)
+        waiting = not reading.is_read and _in_inbox(session, code, trail)
         reading.unread(*((Stage.WAITING, IN_INBOX) if waiting else (Stage.ABSENT, "")))
-        rows = query(session, NEW_MESSAGES, f"%{code}%", session.conversation, reading.offset)
+        rows = query(session, NEW_MESSAGES, f"%{code}%", trail["conversation"], reading.offset)
         growing = None
         for number, kind, data in rows:
             _take(reading, kind, json.loads(data) if data else {}, code)
@@ -78,8 +84,8 @@ class OpenCode2Messenger:
     def withdraw(self, session: Session, code: str, trail: Trail) -> None:
         # `opencode api` would start a stopped service, and leave it running.
         private = [] if _service(session)[0] else ["--standalone"]
-        for message in _in_inbox(session, code):
-            path = f"/api/session/{session.conversation}/inbox/{message}"
+        for message in _in_inbox(session, code, trail):
+            path = f"/api/session/{trail['conversation']}/inbox/{message}"
             run_tool(session, "api", *private, "delete", path)
 
     def close(self) -> None:
@@ -99,12 +105,23 @@ def _take(reading: Reading, kind: str, message: dict[str, Any], code: str) -> No
         reading.unread(Stage.CANNOT_TELL, UNKNOWN_RECORD)
 
 
-def _in_inbox(session: Session, code: str) -> list[str]:
+def _in_inbox(session: Session, code: str, trail: Trail) -> list[str]:
     statement = """
         SELECT id FROM session_inbox
         WHERE session_id = ? AND type = 'synthetic' AND instr(payload, ?)
     """
-    return [row[0] for row in query(session, statement, session.conversation, opening(code))]
+    return [row[0] for row in query(session, statement, trail["conversation"], opening(code))]
+
+
+def _conversation(session: Session) -> str:
+    if session.conversation:
+        return session.conversation
+    found = query(session, WITHOUT_COMMANDS, session.folder, session.started_at * 1000)
+    return str(found[0][0]) if len(found) == 1 else ""
+
+
+def _stands_alone(session: Session) -> bool:
+    return "--standalone" in psutil.Process(session.pid).cmdline()
 
 
 def _service(session: Session) -> tuple[int | None, object]:

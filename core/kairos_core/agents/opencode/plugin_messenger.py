@@ -4,7 +4,7 @@ import time
 
 from kairos_core.agents.connecting.tools import why_no_hook
 from kairos_core.agents.mailbox import Mailbox
-from kairos_core.agents.messenger import NotNowError, Progress, Reach, Trail, opening
+from kairos_core.agents.messenger import NO_CONVERSATION, Progress, Reach, Trail, opening
 from kairos_core.agents.opencode.database import query
 from kairos_core.agents.transcript import Reading
 from kairos_core.home import Home
@@ -33,15 +33,13 @@ class OpenCode1Messenger:
         if presence is None:
             return why_no_hook(self._home, session)
         if not presence.conversation:
-            return Reach(False, "it has no conversation yet", "give it a first prompt")
+            return NO_CONVERSATION
         return Reach(True, "through the Kairos plugin")
 
     def prepare(self, session: Session, code: str) -> Trail:
         return {"offset": int(time.time() * 1000), "conversation": "", "stored_at": None}
 
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
-        if not (reach := self.reach(session)).reachable:
-            raise NotNowError(reach.finding)
         return self._mailbox.post(_address(session), code, text, trail)
 
     def follow(self, session: Session, code: str, trail: Trail) -> Progress:
