@@ -7,6 +7,7 @@ import psutil
 
 from kairos_core.agents.folders import opencode_state_folder
 from kairos_core.agents.messenger import (
+    NO_CONVERSATION,
     Progress,
     Reach,
     Stage,
