@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+UNREADABLE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -28,7 +30,7 @@ class Headless:
         return [program, *self.flags]
 
     def read(self, output: str) -> Answer:
-        """Raises `LookupError`, `TypeError` or `ValueError` at output that holds no answer."""
+        """Raises one of `UNREADABLE` at output that holds no answer."""
         raise NotImplementedError
 
 
