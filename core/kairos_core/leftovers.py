@@ -18,7 +18,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True)
 class Leftover:
     kind: Kind
-    # For a folder whose session Kairos never saw, the tool's own id for it, or the folder's name.
+    # For a worktree whose session Kairos never saw, the worktree's name.
     session: str
     name: str
     tool: str
@@ -37,7 +37,9 @@ class Leftover:
     # In a worktree: changed files, and commits that no remote has. None when git cannot tell.
     uncommitted: int | None = None
     unpushed: int | None = None
-    # Why Kairos will not stop or remove it, or doubts that it is abandoned.
+    # Kairos cannot be sure that the folder is abandoned, so it counts towards no glance.
+    maybe_in_use: bool = False
+    # Why Kairos will not stop or remove it, or has that doubt.
     spared: str = ""
 
     @property

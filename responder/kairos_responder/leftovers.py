@@ -23,9 +23,8 @@ from kairos_responder.context import Context
 log = logging.getLogger(__name__)
 
 NAME = "Leftovers"
-# While the glance shows, so that it goes soon after a clean-up.
-CHECK_AGAIN_SECONDS = MINUTE
-LEASE_SECONDS = 10 * MINUTE
+RETRY_SECONDS = MINUTE
+LEASE_MARGIN = 10 * MINUTE
 PATIENCE = 3
 
 
@@ -37,12 +36,11 @@ class LeftoverGlance(Feature):
 
     def tick(self) -> float:
         settings, now = self._context.settings().leftovers, self._context.clock.now()
-        soon = min(settings.check_every, CHECK_AGAIN_SECONDS)
         try:
             left = self._settled(settings, now) if settings.glance else []
         except UnavailableError as error:
             log.info("cannot look for leftovers: %s", error)
-            return soon
+            return min(settings.check_every, RETRY_SECONDS)
         labels = {
             "alertname": NAME,
             "type": "leftovers",
@@ -52,12 +50,10 @@ class LeftoverGlance(Feature):
         }
         began = self._began(Alert(labels, now))
         if _hold_a_lot(left, settings):
-            self._sink.receive([Alert(labels, began or now, _describe(left), now + LEASE_SECONDS)])
-            return soon
+            lease = now + settings.check_every + LEASE_MARGIN
+            self._sink.receive([Alert(labels, began or now, _describe(left), lease)])
         # A folder that is still being measured is unknown, not small.
-        if any(each.path and each.size_bytes is None for each in left):
-            return soon
-        if began:
+        elif began and not any(each.path and each.size_bytes is None for each in left):
             self._sink.receive([Alert(labels, began, ends_at=now, resolved=True)])
         return settings.check_every
 
@@ -66,7 +62,7 @@ class LeftoverGlance(Feature):
         return [
             each
             for each in self._context.inspector.leftovers(PATIENCE, settings.measure_every)
-            if now - (each.ended_at or each.since or 0) >= settings.grace and not each.spared
+            if now - (each.ended_at or each.since or 0) >= settings.grace and not each.maybe_in_use
         ]
 
     def _began(self, glance: Alert) -> float | None:

@@ -14,7 +14,7 @@ class LeftoverSettings(Section):
     grace: Duration = Field(
         5 * MINUTE, description="What ended or changed this recently does not count yet."
     )
-    check_every: Duration = Field(10 * MINUTE, ge=0.1, description="How often Kairos looks.")
+    check_every: Duration = Field(5 * MINUTE, ge=0.1, description="How often Kairos looks.")
     measure_every: Duration = Field(
         6 * HOUR, description="How long the glance trusts the size of an abandoned folder."
     )

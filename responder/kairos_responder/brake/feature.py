@@ -13,7 +13,7 @@ from kairos_core.growth import Taker
 from kairos_core.loops import Loop
 from kairos_core.pauses import RESUME_ALL, describe_pauses, pause, still_paused
 from kairos_core.resources import Resource
-from kairos_core.units import HOUR, MINUTE, count_of
+from kairos_core.units import HOUR, count_of
 from kairos_responder.brake.proof import culprits
 from kairos_responder.brake.wording import Braking
 from kairos_responder.context import Context
@@ -96,9 +96,10 @@ class Brake(Feature):
         resource, mount = _place(episode) or (Resource.MEMORY, "")
         growth = self._context.inspector.growth(resource, mount)
         handled = self._handled[episode.id]
+        horizon = self._context.settings().machine.runaway.within
         by_session = defaultdict(list)
         try:
-            for taker in culprits(growth, 30 * MINUTE, handled):
+            for taker in culprits(growth, horizon, handled):
                 if self._context.observe or self._pause(taker):
                     by_session[taker.process.session].append(taker)
                 handled.add((taker.process.pid, taker.process.start))
