@@ -31,7 +31,9 @@ class Database:
         self.path = path
         # Why the data is in memory only, for as long as it is.
         self.failure: str | None = None
-        # Called when that begins, or a damaged file is set aside. Must return at once.
+        # Where the file was put, if it was found damaged since the start.
+        self.set_aside: Path | None = None
+        # Called when either happens. Must return at once.
         self.on_trouble: Callable[[], None] = lambda: None
         self._migrations = migrations
         self._lock = threading.RLock()
@@ -155,6 +157,7 @@ class Database:
                 file.close_keeping_log(self._disk, path)
             self._disk = None
             if kept := file.set_aside(path):
+                self.set_aside = kept
                 log.warning(
                     "%s was damaged; it is kept as %s, and a new one begun", path, kept.name
                 )

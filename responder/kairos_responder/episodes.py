@@ -12,7 +12,7 @@ from kairos_core.database import Database
 from kairos_core.errors import UnavailableError
 from kairos_responder.reports import Reports
 
-_LEASE_END = "coalesce(lease_ends_at, reported_at + ?)"
+_LEASE_END = "coalesce(lease_ends_at, reported_at + ?1)"
 # Rows for one transaction of upkeep, so that intake never waits long behind it.
 BATCH = 2000
 
@@ -131,6 +131,14 @@ class Episodes:
             f"SELECT min({_LEASE_END}) FROM episodes WHERE ended_at IS NULL", (default_lease,)
         )
         return None if soonest is None else float(soonest)
+
+    def extend_leases(self, default_lease: float, unheard_since: float, until: float) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(
+                f"UPDATE episodes SET lease_ends_at = ?2 WHERE ended_at IS NULL"
+                f" AND {_LEASE_END} < ?2 AND reported_at < ?3",
+                (default_lease, until, unheard_since),
+            )
 
     def end_leases(self, default_lease: float) -> list[int]:
         """Ends a batch of the episodes whose lease has run out, and returns their ids."""

@@ -94,9 +94,8 @@ class Reports:
             others = [other for other in json.loads(last["superseded"]) if other != labels]
             self._update(last, superseded=_encode(others))
         elif last["ending_at"] is None:
-            # Counts as a change, so that whoever ends leases learns of the shorter one.
             ending = {"ending_at": self._end_of(alert), "lease_ends_at": self._now + wait}
-            self._change(last, **ending, **_outcome(alert))
+            self._update(last, **ending, **_outcome(alert))
 
     def _ends_an_earlier_episode(self, last: sqlite3.Row, alert: Alert) -> bool:
         if alert.starts_at >= last["starts_at"] - SAME_START:

@@ -7,6 +7,7 @@ from typing import Literal
 from kairos_core.alerts import Severity
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
+from kairos_responder.notify.attention import WITH_ATTENTION
 from kairos_responder.notify.mutes import active_mutes, muted_until
 from kairos_responder.notify.wording import notes_of, page_of, state_of, title_of
 
@@ -46,10 +47,13 @@ def list_alerts(
 ) -> list[ListedAlert]:
     """Those that fire come most urgent first; the others, latest first."""
     rows = context.database.query(
-        "SELECT * FROM episodes LEFT JOIN attention ON episode = id"
-        f" WHERE {_SELECTIONS[which]} LIMIT ? OFFSET ?",
-        (limit, offset),
+        f"{WITH_ATTENTION} WHERE {_SELECTIONS[which]} LIMIT ? OFFSET ?", (limit, offset)
     )
+    queued = context.database.query(
+        "SELECT episode FROM outbox WHERE episode IN (SELECT value FROM json_each(?))",
+        (str([row["id"] for row in rows]),),
+    )
+    undelivered = {row["episode"] for row in queued}
     mutes, host = active_mutes(context.database, context.clock.now()), context.settings().host
     listed = []
     for row in rows:
@@ -72,7 +76,8 @@ def list_alerts(
                 acknowledged=row["acknowledged_rank"] is not None,
                 muted_until=muted_until(mutes, alert),
                 told_at=row["told_at"],
-                decision=row["reason"] or "",
+                decision=(row["reason"] or "")
+                + "; not delivered yet" * (episode.id in undelivered),
             )
         )
     return listed

@@ -8,7 +8,7 @@ CREATE TABLE attention (
     -- 1 while there is something about it that the next summary should say.
     waiting INTEGER NOT NULL DEFAULT 0,
     told_at REAL,
-    told_rank INTEGER,
+    told_rank INTEGER NOT NULL DEFAULT -1,
     -- A JSON list of the channels that are owed word of its end.
     told_on TEXT NOT NULL DEFAULT '[]',
     -- The end that has been dealt with: lapsed or resolved.

@@ -1,0 +1,39 @@
+"""One message through Apprise, as a script: in the daemon it would hold 20 MiB for ever.
+
+Reads a JSON request on standard input and prints a JSON answer. With no body, only checks the URL.
+"""
+
+import json
+import logging
+import re
+import sys
+from typing import Any
+
+import apprise
+
+# Discord reads Markdown even in plain content, which Apprise does not escape.
+_DISCORD_MARKUP = re.compile(r"[\\*_~`|<\[]|^[#>]|^-(?=#)", re.MULTILINE)
+
+
+def deliver(request: dict[str, str]) -> dict[str, str]:
+    service: Any = apprise.Apprise.instantiate(request["url"])
+    if service is None:
+        return {"outcome": "unusable"}
+    if "body" not in request:
+        return {"outcome": "usable"}
+    title, body, link = request["title"], request["body"], request["link"]
+    if service.service_name == "Discord" and "format=markdown" not in request["url"].lower():
+        title, body = (_DISCORD_MARKUP.sub(r"\\\g<0>", text) for text in (title, body))
+    # Many services put the title into the body, and a text message holds only 160 characters.
+    room = max(1, service.body_maxlen - len(title) - len(link) - 4)
+    body = body if len(body) <= room else body[: room - 1] + "…"
+    with apprise.LogCapture(level=logging.WARNING, fmt="%(message)s") as warnings:
+        sent = apprise.Apprise(service).notify(
+            f"{body}\n{link}".strip(), title, request["type"], body_format="text"
+        )
+        return {"outcome": "sent" if sent else "failed", "cause": warnings.getvalue()[:1000]}
+
+
+if __name__ == "__main__":
+    logging.lastResort = None
+    json.dump(deliver(json.load(sys.stdin)), sys.stdout)

@@ -1,0 +1,157 @@
+"""Messages that are decided on and have yet to go. A row is deleted only after it went."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+from kairos_core.alerts import Severity
+from kairos_core.database import Database
+from kairos_core.settings.channels import Channel
+from kairos_responder.episodes import Episode
+from kairos_responder.notify.attention import SEVERITIES
+from kairos_responder.notify.messages import Message
+from kairos_responder.notify.wording import describe
+
+# Above critical: the human asked for it just now, so nothing holds it.
+REQUESTED = len(Severity)
+MAX_IN_MESSAGE = 5000
+
+
+class Kind(StrEnum):
+    ALERT = "alert"
+    REMINDER = "reminder"
+    NOTICE = "notice"
+    SUMMARY = "summary"
+
+
+@dataclass(frozen=True)
+class Destination:
+    channel: str
+    # JSON for a channel other than the one in the settings, which is ''.
+    definition: str = ""
+
+    @classmethod
+    def exactly(cls, name: str, channel: Channel) -> "Destination":
+        return cls(name, json.dumps(channel.revealed()))
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: Sequence[int]
+    messages: Sequence[Message]
+    critical: int
+
+
+def queue_episode(
+    connection: sqlite3.Connection,
+    channels: Iterable[str],
+    kind: Kind,
+    episode: int,
+    rank: int,
+    now: float,
+) -> None:
+    connection.executemany(
+        "INSERT INTO outbox (channel, kind, rank, queued_at, episode) VALUES (?, ?, ?, ?, ?)",
+        [(channel, kind, rank, now, episode) for channel in channels],
+    )
+
+
+def queue_message(
+    connection: sqlite3.Connection,
+    to: Destination,
+    kind: Kind,
+    message: Message,
+    rank: int,
+    now: float,
+) -> None:
+    connection.execute(
+        "INSERT INTO outbox (channel, definition, kind, rank, queued_at, message)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        (to.channel, to.definition, kind, rank, now, json.dumps(asdict(message))),
+    )
+
+
+class Outbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def oldest(self) -> dict[Destination, dict[int, float]]:
+        """When the oldest row of each rank was queued. As quick for a long queue as for a short."""
+        found: dict[Destination, dict[int, float]] = {}
+        for channel, definition, rank, queued_at in self._heads():
+            found.setdefault(Destination(channel, definition), {})[rank] = queued_at
+        return found
+
+    def lengths(self) -> dict[str, int]:
+        rows = self._database.query("SELECT channel, count(*) FROM outbox GROUP BY channel")
+        return {row[0]: row[1] for row in rows}
+
+    def take(self, to: Destination, ranks: Iterable[int], host: str) -> Batch:
+        """What goes into the next message. A summary goes alone."""
+        rows: list[sqlite3.Row] = []
+        for rank in sorted(ranks, reverse=True):
+            rows += self._database.query(
+                "SELECT outbox.id AS row, kind, outbox.rank AS told_as, message, episodes.*"
+                " FROM outbox LEFT JOIN episodes ON episodes.id = episode WHERE channel = ?"
+                " AND definition = ? AND outbox.rank = ? ORDER BY outbox.id LIMIT ?",
+                (to.channel, to.definition, rank, MAX_IN_MESSAGE - len(rows)),
+            )
+        alone = rows and rows[0]["kind"] == Kind.SUMMARY
+        rows = rows[:1] if alone else [row for row in rows if row["kind"] != Kind.SUMMARY]
+        critical = sum(row["told_as"] == Severity.CRITICAL.rank for row in rows)
+        return Batch([row["row"] for row in rows], list(_messages(rows, host)), critical)
+
+    def remove(self, batch: Batch) -> None:
+        with self._database.transaction() as connection:
+            connection.executemany("DELETE FROM outbox WHERE id = ?", [(i,) for i in batch.ids])
+
+    def drop_older(self, to: Destination, moment: float) -> int:
+        with self._database.transaction() as connection:
+            return connection.execute(
+                "DELETE FROM outbox WHERE channel = ? AND definition = ? AND queued_at < ?",
+                (to.channel, to.definition, moment),
+            ).rowcount
+
+    def readdress(self, gone: str, heirs: Sequence[str]) -> None:
+        """Hands what a removed channel never got to the others, unless they have had it."""
+        with self._database.transaction() as connection:
+            for heir in heirs:
+                connection.execute(
+                    "INSERT INTO outbox (channel, kind, rank, queued_at, episode, message)"
+                    " SELECT ?2, kind, rank, queued_at, outbox.episode, message FROM outbox"
+                    " LEFT JOIN attention USING (episode) WHERE channel = ?1 AND definition = ''"
+                    " AND ?2 NOT IN (SELECT value FROM json_each(told_on)) ORDER BY id",
+                    (gone, heir),
+                )
+                connection.execute(
+                    "UPDATE attention SET told_on = json_insert(told_on, '$[#]', ?2)"
+                    " WHERE episode IN (SELECT episode FROM outbox WHERE channel = ?1)",
+                    (gone, heir),
+                )
+            connection.execute("DELETE FROM outbox WHERE channel = ? AND definition = ''", (gone,))
+
+    def _heads(self) -> Iterator[sqlite3.Row]:
+        after: Sequence[object] = ("", "", -1)
+        while rows := self._database.query(
+            "SELECT channel, definition, rank, queued_at FROM outbox"
+            " WHERE (channel, definition, rank) > (?, ?, ?)"
+            " ORDER BY channel, definition, rank, id LIMIT 1",
+            after,
+        ):
+            yield rows[0]
+            after = rows[0][:3]
+
+
+def _messages(rows: Sequence[sqlite3.Row], host: str) -> Iterator[Message]:
+    described = set()
+    for row in rows:
+        if row["message"]:
+            fields = json.loads(row["message"])
+            yield Message(**fields | {"severity": Severity(fields["severity"])})
+        # An episode that began and ended while its channel was down is one line, not two.
+        elif row["id"] is not None and row["id"] not in described:
+            described.add(row["id"])
+            again = row["kind"] == Kind.REMINDER
+            yield describe(Episode.from_row(row), SEVERITIES[row["told_as"]], host, again=again)
