@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from kairos_cli.options import config_option
+from kairos_cli.output import print_error
 from kairos_core.errors import KairosError
-from kairos_core.text import printable, suggestion
+from kairos_core.text import suggestion
 
 # By the heading that `--help` shows them under: each command, and its module in `commands`.
 SECTIONS = {
@@ -90,6 +91,5 @@ def main() -> None:
     try:
         kairos(prog_name="kairos")
     except KairosError as error:
-        for line in str(error).splitlines():
-            click.echo(f"kairos: {printable(line, 2000)}", err=True)
+        print_error(error)
         sys.exit(error.exit_status)

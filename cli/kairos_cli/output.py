@@ -21,6 +21,11 @@ def print_line(text: str, **style: Any) -> None:
     click.secho(indent + printable(text, 4000), **style)
 
 
+def print_error(error: Exception) -> None:
+    for line in str(error).splitlines():
+        print_line(f"kairos: {line}", err=True)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> None:
     """Plain columns: importing and running rich would take longer than the whole command."""
     cells = [[UNKNOWN if c is None else printable(str(c), 600) for c in row] for row in rows]

@@ -20,6 +20,7 @@ MAX_DEPTH = 40
 # Counted with every alias expanded, which is what makes an alias bomb harmless.
 MAX_VALUES = 100_000
 MAX_ERRORS_SHOWN = 10
+YAML_MEND = "check the indentation, and quote a value that holds `: ` or starts with ! * @ or {"
 
 Key = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -99,12 +100,21 @@ def parse_document(text: str, source: str, *, is_json: bool = False) -> Document
         raise BadInputError(f"{source}:{error.lineno}: not valid JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabs = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
-        raise BadInputError(f"{source}:{line}: not valid YAML: {error.problem}{tabs}") from None
+        tabs = "'\\t'" in str(error.problem)
+        mend = "indent with spaces, not tabs" if tabs else YAML_MEND
+        raise BadInputError(f"{source}:{line}: not valid YAML: {error.problem}; {mend}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise BadInputError(f"{source}: cannot be read: {printable(str(error))}") from None
     except RecursionError:
         raise BadInputError(f"{source}: nested deeper than the limit of {MAX_DEPTH}") from None
+
+
+class _Loader(yaml.BaseLoader):
+    def fetch_tag(self) -> None:
+        # YAML would take the `!` of `!down` for a tag and drop it, which inverts the meaning.
+        raise yaml.scanner.ScannerError(
+            problem="a value starts with !", problem_mark=self.get_mark()
+        )
 
 
 class _Builder:
@@ -114,7 +124,7 @@ class _Builder:
         self._values = 0
 
     def build(self, text: str) -> Document:
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(text, _Loader)
         return Document(self._source, root and self._value(root, ()), self._lines)
 
     def _value(self, node: yaml.Node, key: Key) -> Any:

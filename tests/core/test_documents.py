@@ -44,6 +44,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content
         ),
         ("sessions: {only_under: src}", "'src' is not a full path; start it with / or ~/"),
         ("sessions:\n\ttools: []", "indent with spaces, not tabs"),
+        ("host: !down", ":1: not valid YAML: a value starts with !"),
+        ("host: */5 * * * *", "quote a value"),
         ("just words", "kairos.yaml: expected keys with values"),
         (ALIAS_BOMB, "more than the limit of 100,000 values"),
         ("a: &a [*a]", "nested deeper than the limit"),

@@ -26,6 +26,9 @@ class ScriptedTool:
         self.at_a_prompt = False
         self.crash = None
 
+    def for_session(self, session):
+        return self if session.tool == "claude-code" else None
+
     def reach(self, session):
         return Reach(
             self.reachable, "by script" if self.reachable else "its tool takes no messages"
@@ -81,7 +84,7 @@ class Office:
         self.context = make_context(
             self.home, self.clock, lambda: self.settings, self.machine, observe
         )
-        self.desk = AskDesk(self.context, self._messenger, NoHistory())
+        self.desk = AskDesk(self.context, self.tool, NoHistory())
 
     def fire(self, figures=None, **labels):
         """Reports one of Kairos's own alerts, by default on the session's disk writes."""
@@ -124,9 +127,6 @@ class Office:
     @property
     def episode(self):
         return self.context.episodes.get(self.ask.alert)
-
-    def _messenger(self, session):
-        return self.tool if session.tool == "claude-code" else None
 
     def _sample(self):
         sessions = tuple(

@@ -6,9 +6,12 @@ import time
 
 from flask import Flask
 
+from kairos_cli.daemon.greeting import greet
 from kairos_cli.daemon.launch import Launch
-from kairos_cli.daemon.wiring import wire
+from kairos_cli.daemon.wiring import Wiring
+from kairos_core.daily_log import start_logging
 from kairos_core.locks import take_lock
+from kairos_core.settings.store import SettingsStore
 from kairos_core.web.app import create_app
 from kairos_core.web.monitoring import monitoring_routes
 
@@ -23,12 +26,21 @@ class Runner:
         # When gunicorn replaces a worker the two overlap, and only one may tick.
         for part in launch.parts:
             take_lock(launch.home.folder("run") / f"{part}.loops", wait=True)
-        self._wired = wire(launch)
+        self._settings = SettingsStore(launch.home)
+        alone = len(launch.parts) == 1
+        start_logging(launch.home, self._settings, launch.parts[0] if alone else "kairos")
+        self._wired = Wiring(launch, self._settings)
         self._loops = [loop for feature in self._wired.features for loop in feature.loops]
 
-    def start(self) -> Flask:
+    def start(self, *, first: bool) -> Flask:
+        """`first` is false for a worker that replaces another."""
+        launch = self._launch
         routes = [monitoring_routes(self._wired.features), *self._wired.routes]
-        app = create_app(self._launch.running.address, self._launch.tokens, routes)
+        app = create_app(
+            launch.running.address, launch.tokens, routes, lambda: self._settings().proxy_hosts
+        )
+        if first:
+            greet(launch, self._wired.exporter.sessions() if "exporter" in launch.parts else ())
         # What exists by now lives for ever, so later collections need not walk it.
         gc.collect()
         gc.freeze()

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,8 @@ from gunicorn.arbiter import Arbiter
 from gunicorn.workers.gthread import ThreadWorker
 
 from kairos_cli.daemon.launch import Launch
+from kairos_cli.output import print_error
+from kairos_core.errors import KairosError
 
 if TYPE_CHECKING:
     from kairos_cli.daemon.runner import Runner
@@ -41,6 +44,7 @@ class Server(BaseApplication):  # type: ignore[misc]
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._runner: Runner | None = None
+        self._workers_started = 0
         # Only the master keeps the writing end, so the worker reads its death as end of file.
         self._master_alive, self._master_end = os.pipe()
         super().__init__()
@@ -60,6 +64,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "worker_tmp_dir": str(launch.home.folder("run")),
             "certfile": launch.running.certificate and str(launch.running.certificate),
             "keyfile": launch.tls_key and str(launch.tls_key),
+            "pre_fork": lambda arbiter, worker: self._count_worker(),
             "worker_exit": lambda arbiter, worker: self._stop(),
         }
         for name, value in settings.items():
@@ -71,11 +76,18 @@ class Server(BaseApplication):  # type: ignore[misc]
         threading.Thread(target=self._end_with_master, name="master", daemon=True).start()
         from kairos_cli.daemon.runner import Runner
 
-        self._runner = Runner(self._launch)
-        return self._runner.start()
+        try:
+            self._runner = Runner(self._launch)
+        except KairosError as error:
+            print_error(error)
+            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        return self._runner.start(first=self._workers_started == 1)
 
     def run(self) -> None:
         _RestfulArbiter(self).run()
+
+    def _count_worker(self) -> None:
+        self._workers_started += 1
 
     def _stop(self) -> None:
         if self._runner:

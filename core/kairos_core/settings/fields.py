@@ -81,7 +81,7 @@ def _expand_path(path: Path) -> Path:
     return expanded
 
 
-_TEXT_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+_TEXT_OR_NUMBER = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number"}]})
 
 # Annotations: a choice in any letter case, and a list that may be given as its only item.
 AnyCase = _from_text(lambda text: text.strip().lower())

@@ -2,14 +2,14 @@
 
 import socket
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from kairos_core.settings.agents import Agents, TriageSettings
 from kairos_core.settings.asks import AskSettings
 from kairos_core.settings.channels import Channels
-from kairos_core.settings.fields import AnyCase, Duration, OneOrMany, Section
+from kairos_core.settings.fields import AnyCase, Duration, OneOrMany, Section, bad_key
 from kairos_core.settings.fleet import FleetSettings
 from kairos_core.settings.history import HistorySettings
 from kairos_core.settings.leftovers import LeftoverSettings
@@ -22,6 +22,7 @@ from kairos_core.settings.sessions import SessionSettings
 from kairos_core.settings.unusual_use import UnusualUseSettings
 from kairos_core.settings.watches import Watches
 from kairos_core.settings.workflows import WorkflowSettings
+from kairos_core.text import suggestion
 
 # Other programs that write YAML turn `off` into `false`.
 _FalseIsOff = BeforeValidator(lambda value: "off" if value in (False, "false", "no") else value)
@@ -56,6 +57,13 @@ class Settings(Section):
         "off", description="With `pause`, a runaway's processes are paused."
     )
     fleet: FleetSettings = Field(default_factory=FleetSettings)
+
+    @model_validator(mode="after")
+    def _triage_agent_is_named(self) -> Self:
+        if self.triage and self.triage.agent not in self.agents:
+            mend = suggestion(self.triage.agent, self.agents)
+            raise bad_key("triage", f"`agent` is not one of `agents`; {mend}")
+        return self
 
 
 # Gives the settings in force. Call it for each piece of work, and a reload applies at once.

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from kairos_core.features import Check, Feature
+from kairos_core.features import Check, Feature, Status
 from kairos_core.web.access import Access, allow
 from kairos_core.web.openapi import returns
 from kairos_core.web.paging import json_response
@@ -39,6 +39,9 @@ def monitoring_routes(features: Sequence[Feature]) -> APIBlueprint:
     registry = CollectorRegistry()
     registry.register(_Features(features))
 
+    def stalled() -> list[str]:
+        return [loop.name for feature in features for loop in feature.loops if loop.stalled]
+
     @routes.get("/metrics", doc_ui=False)
     @allow(Access.METRICS)
     def metrics() -> Response:
@@ -48,14 +51,16 @@ def monitoring_routes(features: Sequence[Feature]) -> APIBlueprint:
     @routes.get("/healthz", doc_ui=False)
     @allow(Access.ANYONE)
     def health() -> Response:
-        stalled = [loop.name for feature in features for loop in feature.loops if loop.stalled]
-        return json_response({"healthy": not stalled, "stalled": stalled}, 503 if stalled else 200)
+        names = stalled()
+        return json_response({"healthy": not names, "stalled": names}, 503 if names else 200)
 
     @routes.get("/api/v1/checks")
     @returns(list[Check])
     def checks() -> Response:
         """What works here and what does not."""
         found: list[Check] = [check for feature in features for check in feature.checks()]
+        mend = "restart Kairos; the daily log has the cause"
+        found += [Check("kairos", f"{n} loop", Status.PROBLEM, "stalled", mend) for n in stalled()]
         return json_response(found)
 
     return routes

@@ -1,7 +1,7 @@
 """Carrying one ask to its session and its reply back, so that a crash never sends it twice."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 from kairos_core.agents.messenger import Messenger, NotNowError, Reach, Stage
 from kairos_core.sessions import Session
@@ -12,8 +12,6 @@ from kairos_responder.asks.store import AskStore
 from kairos_responder.asks.text import reminder_text, with_reply_request
 from kairos_responder.context import Context
 
-ToolMessengers = Callable[[Session], Messenger | None]
-
 NO_ROUTE = Reach(
     False,
     "its tool takes no messages",
@@ -22,11 +20,17 @@ NO_ROUTE = Reach(
 )
 
 
+class ToolMessengers(Protocol):
+    def for_session(self, session: Session) -> Messenger | None: ...
+
+    def close(self) -> None: ...
+
+
 class Courier:
     def __init__(self, context: Context, store: AskStore, messengers: ToolMessengers) -> None:
         self._context = context
         self._store = store
-        self._tool_messenger = messengers
+        self._messengers = messengers
 
     def find_route(self, session: Session) -> tuple[Route | None, Reach]:
         why_not = NO_ROUTE
@@ -81,7 +85,7 @@ class Courier:
 
     def _messenger(self, route: Route | None, session: Session) -> Messenger | None:
         if route is Route.TOOL:
-            return self._tool_messenger(session)
+            return self._messengers.for_session(session)
         if route is Route.COMMAND:
             tools = self._context.settings().sessions.tools
             commands = (t.deliver for t in tools if t.name == session.tool and t.deliver)

@@ -30,16 +30,19 @@ LOOKS_PER_AGE = 20
 
 class AskDesk(Feature):
     def __init__(self, context: Context, messengers: ToolMessengers, insight: Insight) -> None:
-        loop = Loop("asks", self.tick)
-        self.loops = [loop]
+        self.loops = [Loop("asks", self.tick)]
+        self._messengers = messengers
         self._context = context
-        self._ledger = Ledger(context, messengers, loop.wake)
+        self._ledger = Ledger(context, messengers, self.wake)
         self._store = self._ledger.store
         self._drafts = Drafts(context, insight)
         self._asker = AlertAsker(context, self._ledger, self._drafts)
         self._pruned_at = 0.0
         self.inbox = Inbox(context, self._ledger)
-        context.episodes.subscribe(loop.wake)
+        context.episodes.subscribe(self.wake)
+
+    def wake(self) -> None:
+        self.loops[0].wake()
 
     def tick(self) -> float:
         try:
@@ -115,6 +118,9 @@ class AskDesk(Feature):
                 for session in (s for s in self._ledger.live_sessions() if s.id in asked):
                     latest.add_metric([session.id, session.name], asked[session.id])
         yield from (stored, latest)
+
+    def close(self) -> None:
+        self._messengers.close()
 
     def _prune(self) -> None:
         now = self._context.clock.now()

@@ -13,7 +13,6 @@ from kairos_responder.asks.ask import Ask
 from kairos_responder.asks.drafts import Drafts
 from kairos_responder.asks.ledger import Ledger
 from kairos_responder.asks.levels import MEMORY_JUMP, Reason, level_reason
-from kairos_responder.asks.states import State
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
 
@@ -66,7 +65,7 @@ class AlertAsker:
 
     def _consider(self, episode: Episode, occasion: Occasion, session: Session) -> str | None:
         """Asks, or returns why not."""
-        asks = self._counted_asks(session.id)
+        asks = self._ledger.store.newest(session.id)[::-1]
         past = [PastAsk(ask.created_at, ask.occasion) for ask in asks if ask.occasion]
         now, settings = self._context.clock.now(), self._context.settings().asks
         decision = ask_policy.decide(occasion, past, now, settings)
@@ -81,11 +80,6 @@ class AlertAsker:
                 self._ledger.note(episode.id, session, f"Not asked: {decision.reason}.")
         return decision.reason
 
-    def _counted_asks(self, session: str) -> list[Ask]:
-        """Oldest first. What was only observed must not hold back a real ask later."""
-        asks = reversed(self._ledger.store.newest(session))
-        return [ask for ask in asks if self._context.observe or ask.state is not State.OBSERVED]
-
     def _asked_before(self, episode: Episode) -> bool:
         labels = episode.alert.labels
         if labels.get("rule") != MEMORY_JUMP or not labels.get("session"):
@@ -93,5 +87,5 @@ class AlertAsker:
         since = episode.alert.starts_at - self._context.settings().asks.repeat_gap
         return any(
             ask.resource is Resource.MEMORY and ask.episode != episode.id and ask.created_at > since
-            for ask in self._counted_asks(labels["session"])
+            for ask in self._ledger.store.newest(labels["session"])
         )

@@ -29,6 +29,16 @@ REMOVE_FILES = (
     "Also remove your own files that can be rebuilt: virtual environments, build caches, downloads,"
     " test output, anything temporary."
 )
+# By rule: what the use is set beside, and what is said before it.
+BESIDE = {
+    "above_others": "the other sessions' usual",
+    "new_session": "the usual on this machine",
+    "leak": "the level before the climb",
+}
+LEADS = {
+    "leak": "your memory keeps climbing: ",
+    "memory_jump": "your memory jumped while the machine was short of it: ",
+}
 STORMS = {
     "starts": "you are starting {:,.0f} processes a minute",
     "descriptors": "you hold {:,.0f} open file descriptors",
@@ -65,7 +75,7 @@ def session_finding(
     alert: Alert, resource: Resource, session: Session, level: float | None, usual: float | None
 ) -> str:
     """The measured use and the usual beside it. `level` and `usual` serve an alert without any."""
-    rule, value = alert.labels.get("rule"), alert.figure("value")
+    rule, value = alert.labels.get("rule", ""), alert.figure("value")
     if value is None or not alert.is_own:
         return f"an alert names your {resource.noun}: {_use(resource, level, usual)}."
     if rule == TEMP_FOLDER:
@@ -74,19 +84,10 @@ def session_finding(
     if rule == STORM:
         storm = STORMS.get(alert.annotations.get("counted", ""), STORMS["starts"])
         return f"{storm.format(value)}, far more than any build does."
-    whose = {"above_others": "the other sessions' usual", "new_session": "the usual here"}
-    use = _use(
-        resource,
-        value,
-        alert.figure("usual"),
-        alert.figure("window"),
-        whose.get(rule or "", "your usual"),
-    )
-    lead = {
-        "leak": "your memory keeps climbing: ",
-        "memory_jump": "your memory jumped while the machine was short of it: ",
-    }
-    return f"{lead.get(rule or '', '')}{use}."
+    whose, usual = BESIDE.get(rule, "your usual"), alert.figure("usual")
+    if usual is None:
+        whose, usual = "you have no usual yet, and the limit", alert.figure("threshold")
+    return f"{LEADS.get(rule, '')}{_use(resource, value, usual, alert.figure('window'), whose)}."
 
 
 def machine_finding(

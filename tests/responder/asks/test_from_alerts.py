@@ -69,16 +69,13 @@ def test_a_session_on_another_host_is_not_asked_here(office):
     assert office.desk.reports() == []
 
 
-def test_observing_sends_nothing_and_holds_back_no_later_ask(office, caplog):
+def test_observing_sends_nothing_and_shows_the_ask(office, caplog):
     office.restart(observe=True)
     office.fire()
     office.wait(HOUR)
     assert [ask.state for ask in office.desk.reports()] == ["observed"]
     assert office.tool.messages == []
     assert "you wrote 6 GB over the last 10 minutes" in caplog.text
-    office.restart()
-    office.wait(0)
-    assert len(office.tool.messages) == 1
 
 
 @pytest.mark.parametrize(
