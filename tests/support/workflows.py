@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from kairos_core.signals import standing
+from kairos_responder.notify.service import Notifier
 from kairos_responder.workflows.service import Workflows
 from tests.support.responder import DescribedMachine, make_context
 from tests.support.settings import settings_from
@@ -27,6 +28,12 @@ def write_workflow(home, text, name="rescue"):
     return path
 
 
+def write_script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
 def pid_in(path):
     """Waits for a step to write a pid there, with `echo $$ > path`."""
     return int(wait_for(lambda: path.exists() and path.read_text(), f"a pid in {path.name}"))
@@ -37,7 +44,7 @@ def wait_until_gone(*pids):
 
 
 class Bench:
-    def __init__(self, home, clock, observe=False):
+    def __init__(self, home, clock, observe=False, real_notifier=False):
         self.home = home
         self.clock = clock
         self.folder = Path.home()
@@ -45,6 +52,7 @@ class Bench:
         self.told = Told()
         self.configure("")
         self._observe = observe
+        self._real_notifier = real_notifier
         self._start()
 
     def configure(self, text):
@@ -109,4 +117,5 @@ class Bench:
         self.context = make_context(
             self.home, self.clock, lambda: self.settings, self.machine, self._observe
         )
-        self.workflows = Workflows(self.context, self.told)
+        teller = Notifier(self.context) if self._real_notifier else self.told
+        self.workflows = Workflows(self.context, teller)

@@ -1,6 +1,5 @@
 """Tasks on the real CLIs, against a scripted model."""
 
-
 import pytest
 
 from tests.support.agents.clis import ClaudeCode, Codex, Gemini, OpenCode1, OpenCode2

@@ -59,7 +59,7 @@ ORPHAN = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sle
 ESCAPE = f"{sys.executable} -c '{ORPHAN}' > escaped &"
 SPREAD = (
     f"sleep 300 & echo $! > child; {f'({ESCAPE})' if sys.platform == 'linux' else ESCAPE}"
-    " echo $$ > shell; wait"
+    "\necho $$ > shell; wait"
 )
 
 
