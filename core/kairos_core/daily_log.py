@@ -48,7 +48,6 @@ class DailyFile(logging.Handler):
         self._home = home
         self._settings = settings
         self._part = name
-        self._day = ""
         self._lost = 0
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -64,10 +63,9 @@ class DailyFile(logging.Handler):
             self._settings().notifications.log,
             time.strftime("%F", time.localtime(moment)),
         )
-        if day != self._day or self._lost:
-            self._prune(self._home.folder("logs"), moment - limits.keep_for)
-            self._day = day
         path = self._home.state / "logs" / f"{self._part}-{day}.log"
+        if not path.exists():
+            self._prune(self._home.folder("logs"), moment - limits.keep_for)
         # Opened for each line, so that a file deleted to free space simply begins again.
         with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
             file.write(line)

@@ -86,8 +86,13 @@ class Database:
                 return
             if self.failure and file.has_room(self.path, 2 * file.size_of(self._connection)):
                 self._write_back(self.path)
-            if not self.failure:
-                file.reserve(self._connection, self.path)
+            if self.failure:
+                return
+            if file.is_exclusive(self._connection) and file.has_room(self.path, file.RESERVE_BYTES):
+                self._connection.close()
+                self._disk = None
+                self._open(self.path)
+            file.reserve(self._connection, self.path)
 
     def close(self) -> None:
         with self._lock:

@@ -57,6 +57,10 @@ def connect(path: Path) -> sqlite3.Connection:
     return _connect(path, f"PRAGMA locking_mode=EXCLUSIVE; {pragmas}")
 
 
+def is_exclusive(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("PRAGMA locking_mode").fetchone()[0] == "exclusive")
+
+
 def check(connection: sqlite3.Connection) -> None:
     (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":

@@ -27,6 +27,8 @@ class Receiver:
         self.refused = 0
         self.status = 200
         self.answer_headers = {}
+        # Seconds from taking a request to answering it.
+        self.delay = 0
         # Cleared, requests hang until it is set again.
         self.answering = threading.Event()
         self.answering.set()
@@ -90,6 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
             receiver.requests.append(request)
         else:
             receiver.refused += 1
+        time.sleep(receiver.delay)
         self.send_response(status)
         for name, value in {"Content-Length": "0", **receiver.answer_headers}.items():
             self.send_header(name, value)
