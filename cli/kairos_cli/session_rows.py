@@ -17,6 +17,16 @@ FIRST_RATE_SECONDS = 0.25
 Row = dict[str, Any]
 
 
+def own_sampler(home: Home) -> "Sampler":
+    """For a command that works without the daemon. It stores nothing."""
+    from kairos_core.clock import Clock
+    from kairos_core.settings.store import load_settings
+    from kairos_exporter.sampler import Sampler
+
+    settings = load_settings(home)
+    return Sampler(home, lambda: settings, Clock(), read_only=True)
+
+
 class SessionRows:
     """Rows have the shape of `GET /api/v1/sessions`. Usuals, alerts and asks need the daemon."""
 
@@ -37,14 +47,10 @@ class SessionRows:
         return Client(self._home).get_all("/api/v1/sessions")
 
     def _measure(self) -> list[Row]:
-        from kairos_core.clock import Clock
-        from kairos_core.settings.store import load_settings
         from kairos_core.wire import to_json
-        from kairos_exporter.sampler import Sampler
 
         if self._sampler is None:
-            settings = load_settings(self._home)
-            self._sampler = Sampler(self._home, lambda: settings, Clock(), read_only=True)
+            self._sampler = own_sampler(self._home)
             if self._sampler.sample().sessions:
                 time.sleep(FIRST_RATE_SECONDS)
         samples = {sample.session: sample for sample in self._sampler.sample().sessions}

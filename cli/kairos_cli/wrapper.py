@@ -1,6 +1,5 @@
 """Standing between a caller and its command unseen: terminal, signals and status pass through."""
 
-import ctypes
 import os
 import resource
 import signal
@@ -9,21 +8,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+from kairos_core.orphans import prctl
 from kairos_core.text import printable
 from kairos_exporter.system import IS_MACOS
 
 PR_SET_PDEATHSIG = 1
-PR_SET_CHILD_SUBREAPER = 36
 # `si_code` of a signal that the terminal sent, to the command as well as to this process.
 SI_KERNEL = 0x80
 NOT_FOUND, NOT_RUNNABLE = 127, 126
 _JOB_CONTROL = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
 _WATCHED = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
-
-
-def adopt_orphans() -> None:
-    """macOS cannot, so there an orphan is known only by its marker."""
-    _prctl(PR_SET_CHILD_SUBREAPER, 1)
 
 
 def stand_in_for(
@@ -34,7 +28,7 @@ def stand_in_for(
     # Were it ignored, no child could be waited for; and macOS drops it unless it is handled.
     signal.signal(signal.SIGCHLD, lambda *_: None)
     if (child := os.fork()) == 0:
-        _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         # Python ignores these for its own sake.
         for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored, signal.SIG_DFL)
@@ -111,8 +105,3 @@ def _take(number: int) -> None:
     os.kill(os.getpid(), number)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])
     signal.pthread_sigmask(signal.SIG_BLOCK, [number])
-
-
-def _prctl(option: int, value: int) -> None:
-    if not IS_MACOS:
-        ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)

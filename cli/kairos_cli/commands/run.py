@@ -14,8 +14,9 @@ def run(name: str | None, command: tuple[str, ...]) -> None:
 
     The terminal, signals and the exit status pass through.
     """
-    from kairos_cli.wrapper import adopt_orphans, stand_in_for
+    from kairos_cli.wrapper import stand_in_for
     from kairos_core.agents.kairos_run import SESSION_VARIABLE
+    from kairos_core.orphans import adopt_orphans
     from kairos_exporter.system import native_processes
     from kairos_exporter.tracking.identity import id_of_process
 

@@ -10,7 +10,9 @@ from kairos_core.sessions import Session
 from kairos_core.settings.measuring import MeasuringSettings
 from kairos_core.text import printable
 from kairos_exporter.tracking.candidate import Candidate, Scope
+from kairos_exporter.tracking.process import Process, Role
 from kairos_exporter.tracking.session import TrackedSession, assign
+from kairos_exporter.tracking.table import ProcessTable
 
 MAX_NAME = 60
 MAX_ENDED = 500
@@ -18,7 +20,8 @@ MAX_CONVERSATIONS = 100
 
 
 class Roster:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, table: ProcessTable, clock: Clock) -> None:
+        self._table = table
         self._clock = clock
         # Live, or ended with processes left.
         self.listed: dict[str, TrackedSession] = {}
@@ -59,6 +62,30 @@ class Roster:
     def relist(self, session: TrackedSession) -> None:
         if self.past.pop(session.id, None):
             self.listed[session.id] = session
+
+    def hand_over(
+        self, process: Process, owner: TrackedSession | None, role: Role = Role.COMMAND
+    ) -> None:
+        """Gives it a new owner, along with the commands under it that shared its old one."""
+        former = process.owner
+        if process.gone or (owner is former and role is process.role):
+            return
+        if owner is not None:
+            self.relist(owner)
+        moving = [(process, role)]
+        while moving:
+            member, role = moving.pop()
+            assign(member, owner, role)
+            # So that it is measured as what it now is, even if it never runs again.
+            self._table.changes.moved[member] = None
+            # What a daemon runs is placed by marker, and the unexamined may be daemons.
+            if owner is not former and not member.daemon_of:
+                moving += [
+                    (child, Role.COMMAND)
+                    for child in member.children or ()
+                    if child.owner is former and child.role is Role.COMMAND
+                    if child.examined_as is not None and not child.daemon_of
+                ]
 
     def name(self, session: TrackedSession, given: str = "") -> None:
         given = printable(given, MAX_NAME)

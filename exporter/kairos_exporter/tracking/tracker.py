@@ -32,7 +32,7 @@ class Tracker:
         self._settings = settings
         self._clock = clock
         self.table = ProcessTable(system)
-        self.roster = Roster(clock)
+        self.roster = Roster(self.table, clock)
         self.ownership = Ownership(system, self.table, self.roster, clock)
         # Outside all sessions, but busy or new enough to be probed in every sample, until then.
         self.lively: dict[Process, float] = {}

@@ -1,0 +1,99 @@
+"""The tools' own processes: opening a session for each, and keeping up with what it says."""
+
+from kairos_core.agents.kairos_run import RUN
+from kairos_core.agents.recogniser import Description, Kind, Recogniser
+from kairos_exporter.system.interface import Processes
+from kairos_exporter.tracking.candidate import Candidate, Scope
+from kairos_exporter.tracking.daemons import Daemons
+from kairos_exporter.tracking.identity import id_of_process
+from kairos_exporter.tracking.process import Process, Role
+from kairos_exporter.tracking.registries import Stamp, stamp_of
+from kairos_exporter.tracking.roster import Roster, locations_of
+from kairos_exporter.tracking.session import TrackedSession
+from kairos_exporter.tracking.table import ProcessTable
+
+
+class Tools:
+    def __init__(
+        self, system: Processes, table: ProcessTable, roster: Roster, daemons: Daemons
+    ) -> None:
+        self._system = system
+        self._table = table
+        self._roster = roster
+        self._daemons = daemons
+        # Each one's last description, and the stamp of the file that it changes with.
+        self.known: dict[Process, tuple[Recogniser, Description, Stamp]] = {}
+
+    def recognise(self, tool: Recogniser, kind: Kind, candidate: Candidate, scope: Scope) -> bool:
+        process = candidate.process
+        if process.gone or not scope.holds(candidate.folder):
+            return False
+        launched = None if kind is Kind.DAEMON else _launched_by(process, tool)
+        if self._is_copy(candidate, tool):
+            return False
+        if (description := tool.describe(candidate)) is None:
+            return False
+        folder = description.folder if scope.holds(description.folder) else candidate.folder
+        identity = id_of_process(self._system, process.pid, candidate.start)
+        session = launched or self._roster.open(identity, tool.tool, candidate, folder or "")
+        self._roster.hand_over(process, session, Role.WRAPPER if tool is RUN else Role.TOOL)
+        session.change(
+            tool=tool.tool,
+            pid=(session.daemon or process).pid,
+            executable=candidate.executable,
+            environment=locations_of(candidate),
+        )
+        if kind is Kind.DAEMON:
+            session.change(shared=True, project="")
+            self._roster.name(session, f"{tool.tool}-daemon")
+        elif launched and process.parent:
+            # From here on the child speaks for the session.
+            self.known[process.parent] = (tool, Description(), None)
+        self._apply(tool, candidate, description, None, scope)
+        return True
+
+    def follow(self, scope: Scope) -> None:
+        for process, (tool, last, stamp) in list(self.known.items()):
+            if not last.changes_with:
+                continue
+            now = stamp_of(last.changes_with)
+            if now != stamp or (last.unsettled and process in self._table.changes.moved):
+                candidate = Candidate(self._system, process)
+                self._apply(tool, candidate, tool.describe(candidate) or last, now, scope)
+
+    def _apply(
+        self, tool: Recogniser, candidate: Candidate, said: Description, stamp: Stamp, scope: Scope
+    ) -> None:
+        if (session := candidate.process.owner) is None:
+            return
+        self.known[candidate.process] = (tool, said, stamp)
+        session.is_client = said.is_client and not session.info.shared
+        session.change(mode=said.mode)
+        # The name given to `kairos run` stands, whatever the tool under it calls itself.
+        wrapped = any(anchor.role is Role.WRAPPER for anchor in session.anchors)
+        self._roster.name(session, "" if wrapped and session.given_name else said.name)
+        self._roster.converse(session, said.conversation, said.temp_folder)
+        if said.hosted is not None:
+            self._daemons.load(candidate, said.hosted, scope)
+
+    def _is_copy(self, candidate: Candidate, tool: Recogniser) -> bool:
+        """A worker, or a fork that has yet to start its own program, looks just like the tool."""
+        parent = candidate.process.parent
+        if parent is None or parent.owner is None or parent.daemon_of or tool.registry:
+            return False
+        if tool.is_users_own and parent.owner.info.tool == tool.tool:
+            return True
+        forked = parent.status.image == candidate.process.status.image
+        return forked and self._system.arguments(parent.pid) == candidate.command.whole
+
+
+def _launched_by(process: Process, tool: Recogniser) -> TrackedSession | None:
+    """The session whose launcher, or whose `kairos run`, started this tool as its main child."""
+    parent = process.parent
+    if tool is RUN or parent is None or parent.owner is None or parent.daemon_of:
+        return None
+    if parent.role is Role.WRAPPER:
+        eldest = min(parent.children or [process], key=lambda p: (p.status.start, p.pid))
+        return parent.owner if eldest is process else None
+    same_tool = tool.has_launcher and parent.owner.info.tool == tool.tool
+    return parent.owner if parent.role is Role.TOOL and same_tool else None
