@@ -141,8 +141,10 @@ def _runs(values: Values, known: bool) -> Iterator[tuple[int, Values]]:
 def _gaps(values: Values) -> Iterator[tuple[float, float]]:
     step = 100 / (len(values) - 1)
     for first, run in _runs(values, known=False):
-        left, right = max(0, (first - 1) * step), min(100, (first + len(run)) * step)
-        yield round(left, 2), round(right - left, 2)
+        # The time before the first measurement is left blank: nothing was missed then.
+        if first:
+            left, right = (first - 1) * step, min(100, (first + len(run)) * step)
+            yield round(left, 2), round(right - left, 2)
 
 
 def _round_step(least: float) -> float:

@@ -49,15 +49,19 @@ function mendChildren(node, fresh) {
   for (const wanted of [...fresh.childNodes]) {
     const alike = next && !next.id && next.nodeName === wanted.nodeName;
     const match = wanted.id ? byId.get(wanted.id) : alike && next;
+    // Moving the match up instead would take the focus from it.
+    while (wanted.id && match && next !== match && !next.id) next = drop(next);
     if (match && match === next) next = next.nextSibling;
     else node.insertBefore(match || wanted, next);
     if (match) mend(match, wanted);
   }
-  while (next) {
-    const surplus = next;
-    next = next.nextSibling;
-    surplus.remove();
-  }
+  while (next) next = drop(next);
+}
+
+function drop(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
 }
 
 export function keepFresh() {
