@@ -46,9 +46,9 @@ def start_prometheus(kairos, config, *flags):
     return _start(kairos, [*command, *flags], address, "/-/ready")
 
 
-def start_alertmanager(kairos, config):
+def start_alertmanager(kairos, config, port=None):
     """`config` is a file, or its content as a dict."""
-    address, folder = _place(kairos, "alertmanager")
+    address, folder = _place(kairos, "alertmanager", port)
     command = [
         program("prometheus-alertmanager"),
         f"--config.file={_file(folder, config)}",
@@ -92,8 +92,8 @@ def mail(mailpit):
     return [mailpit.json(f"/api/v1/message/{message['ID']}") for message in reversed(listed)]
 
 
-def _place(kairos, name):
-    port = free_port()
+def _place(kairos, name, port=None):
+    port = port or free_port()
     folder = kairos.root / f"{name}-{port}"
     folder.mkdir()
     return f"127.0.0.1:{port}", folder

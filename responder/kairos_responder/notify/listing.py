@@ -7,14 +7,16 @@ from typing import Literal
 from kairos_core.alerts import Severity
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
-from kairos_responder.notify.attention import WITH_ATTENTION
-from kairos_responder.notify.mutes import active_mutes, muted_until
+from kairos_responder.notify.attention import SEVERITIES, WITH_ATTENTION
+from kairos_responder.notify.mutes import MAX_MATCHED, active_mutes, muted_until
 from kairos_responder.notify.wording import notes_of, page_of, state_of, title_of
 
-Which = Literal["firing", "ended", "all"]
+Which = Literal["firing", "resources", "ended", "all"]
 
 _SELECTIONS: Mapping[Which, str] = {
     "firing": "ended_at IS NULL ORDER BY rank DESC, id DESC",
+    # The firing alerts about a session's or the machine's resources.
+    "resources": "ended_at IS NULL AND resource IS NOT NULL ORDER BY +rank DESC, id DESC",
     "ended": "ended_at IS NOT NULL ORDER BY ended_at DESC, id DESC",
     "all": "1 ORDER BY id DESC",
 }
@@ -81,3 +83,19 @@ def list_alerts(
             )
         )
     return listed
+
+
+def unheeded_counts(context: Context) -> dict[Severity, int]:
+    """The firing alerts that are neither acknowledged nor muted."""
+    database = context.database
+    mutes = active_mutes(database, context.clock.now())
+    counts = dict.fromkeys(Severity, 0)
+    if any(mute.covers_everything for mute in mutes):
+        return counts
+    rows = f"{WITH_ATTENTION} WHERE ended_at IS NULL AND NOT coalesce(acknowledged_rank >= rank, 0)"
+    for rank, count in database.query(f"SELECT rank, count(*) FROM ({rows}) GROUP BY rank"):
+        counts[SEVERITIES[rank]] = count
+    for row in database.query(f"{rows} ORDER BY rank DESC LIMIT {MAX_MATCHED}") if mutes else ():
+        episode = Episode.from_row(row)
+        counts[episode.severity] -= muted_until(mutes, episode.alert) is not None
+    return counts

@@ -8,6 +8,8 @@ from kairos_core.database import Database
 from kairos_core.errors import NotFoundError, RefusedError
 
 MAX_MUTES = 200
+# Counts of what a mute covers look at no more alerts than this, to stay quick in a storm.
+MAX_MATCHED = 5000
 
 
 @dataclass(frozen=True)

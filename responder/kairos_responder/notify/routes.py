@@ -82,9 +82,15 @@ class SummaryAnswer(Summary):
     @classmethod
     def of(cls, summary: Summary, channels: Sequence[str] = (), late: Sequence[str] = ()) -> Self:
         text = summary.message(SUMMARY_BYTES)
-        words = {"title": text.title, "body": text.body, "alerts": text.alerts}
         sent_to = [channel for channel in channels if channel not in late]
-        return cls(**vars(summary) | words, sent_to=sent_to, undelivered=late)
+        return cls(
+            **vars(summary),
+            title=text.title,
+            body=text.body,
+            alerts=text.alerts,
+            sent_to=sent_to,
+            undelivered=late,
+        )
 
 
 def alert_routes(context: Context) -> APIBlueprint:

@@ -9,13 +9,11 @@ from kairos_core.text import printable, suggestion
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
 from kairos_responder.notify.decisions import reconsider
-from kairos_responder.notify.mutes import Mute, add_mute, end_mute
+from kairos_responder.notify.mutes import MAX_MATCHED, Mute, add_mute, end_mute
 
 log = logging.getLogger(__name__)
 
 _NAME = "json_extract(labels, '$.alertname')"
-# Enough to show that a mute took hold, and quick in a storm.
-MAX_COUNTED = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def mute(context: Context, seconds: float, alert: str | None, **names: str | Non
     reconsider(context, "waiting")
     log.info("muted: %s", made)
     rows = context.database.query(
-        f"SELECT * FROM episodes WHERE ended_at IS NULL LIMIT {MAX_COUNTED}"
+        f"SELECT * FROM episodes WHERE ended_at IS NULL LIMIT {MAX_MATCHED}"
     )
     return NewMute(**vars(made), firing=sum(made.covers(Episode.from_row(r).alert) for r in rows))
 

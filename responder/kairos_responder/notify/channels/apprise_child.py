@@ -3,6 +3,7 @@
 Reads a JSON request on standard input and prints a JSON answer. With no body, only checks the URL.
 """
 
+import io
 import json
 import logging
 import re
@@ -27,13 +28,14 @@ def deliver(request: dict[str, str]) -> dict[str, str]:
     # Many services put the title into the body, and a text message holds only 160 characters.
     room = max(1, service.body_maxlen - len(title) - len(link) - 4)
     body = body if len(body) <= room else body[: room - 1] + "…"
-    with apprise.LogCapture(level=logging.WARNING, fmt="%(message)s") as warnings:
-        sent = apprise.Apprise(service).notify(
-            f"{body}\n{link}".strip(), title, request["type"], body_format="text"
-        )
-        return {"outcome": "sent" if sent else "failed", "cause": warnings.getvalue()[:1000]}
+    sent = apprise.Apprise(service).notify(
+        f"{body}\n{link}".strip(), title, request["type"], body_format="text"
+    )
+    return {"outcome": "sent" if sent else "failed"}
 
 
 if __name__ == "__main__":
-    logging.lastResort = None
-    json.dump(deliver(json.load(sys.stdin)), sys.stdout)
+    warnings = io.StringIO()
+    logging.basicConfig(stream=warnings, format="%(message)s")
+    answer = deliver(json.load(sys.stdin))
+    json.dump(answer | {"cause": warnings.getvalue().partition("\n")[0][:1000]}, sys.stdout)
