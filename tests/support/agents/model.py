@@ -41,13 +41,16 @@ class MockModel:
         self.heard.append(news)
         if ask := re.search(r"Kairos ask (\w+)", news):
             return self.reply(ask[1])
-        if order := re.search(r"(RUN|ESCALATE): (.*?) :END", news):
-            return protocol.shell(request, order[2], escalate=order[1] == "ESCALATE")
+        if order := re.search(r"(RUN|START|ESCALATE): (.*?) :END", news):
+            return protocol.shell(request, order[2], order[1])
         return self.answer
 
 
 def order(command, verb="RUN"):
-    """The prompt that makes the model run a command; ESCALATE asks to leave Codex's sandbox."""
+    """The prompt that makes the model run a command.
+
+    START leaves it running after the turn, and ESCALATE asks to leave Codex's sandbox.
+    """
     return f"{verb}: {command} :END"
 
 

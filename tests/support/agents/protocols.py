@@ -18,8 +18,8 @@ class Anthropic:
     def news(self, request):
         return _since(request["messages"], lambda message: message["role"] == "assistant")
 
-    def shell(self, request, command, escalate):
-        return Call("Bash", {"command": command, "timeout": 600_000})
+    def shell(self, request, command, verb):
+        return Call("Bash", {"command": command, "run_in_background": verb == "START"})
 
     def say(self, text):
         delta = {"type": "text_delta", "text": text}
@@ -52,10 +52,10 @@ class Responses:
             lambda item: item.get("role") == "assistant" or item.get("type") == "function_call",
         )
 
-    def shell(self, request, command, escalate):
+    def shell(self, request, command, verb):
         approval = {"sandbox_permissions": "require_escalated", "justification": "A test."}
-        arguments = {"cmd": command, "yield_time_ms": 30_000}
-        return Call("exec_command", arguments | (approval if escalate else {}))
+        arguments = {"cmd": command, "yield_time_ms": 1000 if verb == "START" else 30_000}
+        return Call("exec_command", arguments | (approval if verb == "ESCALATE" else {}))
 
     def say(self, text):
         content = [{"type": "output_text", "text": text}]
@@ -83,8 +83,8 @@ class GenerateContent:
     def news(self, request):
         return _since(request["contents"], lambda content: content["role"] == "model")
 
-    def shell(self, request, command, escalate):
-        return Call("run_shell_command", {"command": command})
+    def shell(self, request, command, verb):
+        return Call("run_shell_command", {"command": command, "is_background": verb == "START"})
 
     def say(self, text):
         return self._candidate({"text": text})
@@ -104,8 +104,9 @@ class ChatCompletions:
     def news(self, request):
         return _since(request["messages"], lambda message: message["role"] == "assistant")
 
-    def shell(self, request, command, escalate):
+    def shell(self, request, command, verb):
         offered = {tool["function"]["name"] for tool in request["tools"]}
+        command = f"nohup {command} >/dev/null 2>&1 &" if verb == "START" else command
         arguments = {"command": command, "description": "A test."}
         return Call("bash" if "bash" in offered else "shell", arguments)
 

@@ -88,6 +88,9 @@ class StagedClaudeCode:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.connect(frame["from"].removeprefix("uds:"))
             connection.sendall(json.dumps(receipt | {"orig_msg_id": frame["msg_id"]}).encode())
+            connection.shutdown(socket.SHUT_WR)
+            # The other end closes once it has taken note.
+            connection.recv(1)
 
 
 def hook_command(settings_file, event):

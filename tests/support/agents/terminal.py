@@ -4,7 +4,10 @@ import ctypes
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from uuid import uuid4
+
+import psutil
 
 from tests.support.agents.model import order
 from tests.support.tools import program, require
@@ -23,7 +26,7 @@ class Terminal:
         address = kairos.root / f"tmux-{uuid4().hex[:6]}"
         self._tmux = [program("tmux"), "-u", "-f", "/dev/null", "-S", str(address)]
         prctl = ctypes.CDLL(None).prctl
-        kairos.spawn(
+        self._server = kairos.spawn(
             [*self._tmux, "-D"],
             env=environment,
             preexec_fn=lambda: prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
@@ -56,14 +59,35 @@ class Terminal:
         time.sleep(0.7)
         self.press("Enter")
 
-    def run(self, command):
+    def run(self, command, verb="RUN"):
         """Has the mock model run a shell command, and waits until it has begun."""
         script = self.folder / f"job-{uuid4().hex[:6]}.sh"
         began = script.with_suffix(".began")
         script.write_text(f": > {began.name}\n{command}\n")
-        self.say(order(f"sh {script.name}"))
+        self.say(order(f"sh {script.name}", verb))
         self.wait_for(began.exists, "the command to begin")
+
+    def keep_busy(self, command=""):
+        """Runs a command in a step that lasts until the function returned is called."""
+        go = self.folder / f"go-{uuid4().hex[:6]}"
+        self.run(f"{command}\nuntil [ -e {go.name} ]; do sleep 0.1; done")
+        return go.touch
+
+    def close(self):
+        """Kills all that was started in it."""
+        started = psutil.Process(self._server.pid).children(recursive=True)
+        for process in started:
+            with suppress(psutil.Error):
+                process.kill()
+        wait_for(lambda: all(map(_is_dead, started)), "its processes to end")
 
     def _control(self, *arguments):
         command = [*self._tmux, "-N", *arguments]
         return subprocess.run(command, env=self._environment, capture_output=True, text=True)
+
+
+def _is_dead(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

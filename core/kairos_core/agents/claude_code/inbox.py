@@ -3,7 +3,8 @@
 import json
 import os
 import socket
-from collections.abc import Iterator
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +17,6 @@ RECEIPTS_KEPT = 1000
 
 
 class Inbox:
-    """Receipts wait in the listener's backlog until they are asked for, so it needs no thread."""
-
     def __init__(self) -> None:
         self._listeners: dict[Path, socket.socket] = {}
         self._receipts: dict[str, str] = {}
@@ -45,27 +44,19 @@ class Inbox:
 
     def receipt(self, message_id: str) -> str | None:
         """The latest word on a message: held, delivered, denied, refused, expired or dropped."""
-        for listener in self._listeners.values():
-            for frame in _waiting_frames(listener):
-                if dig(frame, "action") == "peer_message_status":
-                    refused = dig(frame, "status_detail") == "refused"
-                    status = "refused" if refused else str(dig(frame, "status"))
-                    self._receipts[str(dig(frame, "orig_msg_id"))] = status
-        while len(self._receipts) > RECEIPTS_KEPT:
-            del self._receipts[next(iter(self._receipts))]
         return self._receipts.get(message_id)
 
     def close(self) -> None:
         while self._listeners:
             path, listener = self._listeners.popitem()
-            listener.close()
+            _stop(listener)
             path.unlink(missing_ok=True)
 
     def _listen_beside(self, address: Path) -> str | None:
         """Receipts come only to a socket beside the session's own, named for the sender's pid."""
         path = address.with_name(f"{os.getpid()}.sock")
         if path in self._listeners and not path.exists():
-            self._listeners.pop(path).close()
+            _stop(self._listeners.pop(path))
         if path not in self._listeners:
             listener = socket.socket(socket.AF_UNIX)
             try:
@@ -76,17 +67,39 @@ class Inbox:
             except OSError:
                 listener.close()
                 return None
-            listener.setblocking(False)
+            threading.Thread(
+                target=self._serve, args=[listener], name="receipts", daemon=True
+            ).start()
             self._listeners[path] = listener
         return f"uds:{path}"
 
+    def _serve(self, listener: socket.socket) -> None:
+        """Replies come here too: the transcript has them, but their sender waits to be read."""
+        while listener.fileno() >= 0:
+            try:
+                connection, _ = listener.accept()
+            except OSError:
+                # Closed, or out of descriptors for the moment.
+                time.sleep(0.2)
+                continue
+            connection.settimeout(TIMEOUT)
+            with (
+                connection,
+                connection.makefile("rb") as lines,
+                suppress(OSError, ValueError, RecursionError),
+            ):
+                self._note(json.loads(lines.readline(LONGEST_RECEIPT)))
 
-def _waiting_frames(listener: socket.socket) -> Iterator[object]:
-    while True:
-        try:
-            connection, _ = listener.accept()
-        except OSError:
-            return
-        connection.settimeout(TIMEOUT / 4)
-        with connection, connection.makefile("rb") as lines, suppress(OSError, ValueError):
-            yield json.loads(lines.readline(LONGEST_RECEIPT))
+    def _note(self, frame: object) -> None:
+        if dig(frame, "action") == "peer_message_status":
+            refused = dig(frame, "status_detail") == "refused"
+            status = "refused" if refused else str(dig(frame, "status"))
+            self._receipts[str(dig(frame, "orig_msg_id"))] = status
+        if len(self._receipts) > RECEIPTS_KEPT:
+            del self._receipts[next(iter(self._receipts))]
+
+
+def _stop(listener: socket.socket) -> None:
+    # On Linux, closing alone does not wake the thread that waits in `accept`.
+    with listener, suppress(OSError):
+        listener.shutdown(socket.SHUT_RDWR)

@@ -46,7 +46,8 @@ class OpenCode2Messenger:
     def reach(self, session: Session) -> Reach:
         pid, version = _service(session)
         # A terminal that has run no command yet is known by its own pid, not the service's.
-        if pid != session.pid and (pid is None or session.conversation or _stands_alone(session)):
+        is_client = not session.conversation and not _runs_with(session.pid, "--standalone")
+        if pid is None or (pid != session.pid and not is_client):
             finding = "it does not run on OpenCode's shared service"
             return Reach(False, finding, "start it without --standalone")
         if not _conversation(session):
@@ -121,16 +122,18 @@ def _conversation(session: Session) -> str:
     return str(found[0][0]) if len(found) == 1 else ""
 
 
-def _stands_alone(session: Session) -> bool:
-    return "--standalone" in psutil.Process(session.pid).cmdline()
+def _runs_with(pid: int, option: str) -> bool:
+    try:
+        return option in psutil.Process(pid).cmdline()
+    except psutil.Error:
+        return False
 
 
 def _service(session: Session) -> tuple[int | None, object]:
     """The running service's pid and version. The password beside them is never used."""
+    path = opencode_state_folder(session.environment) / "service.json"
     try:
-        entry = json.loads(
-            (opencode_state_folder(session.environment) / "service.json").read_bytes()
-        )
+        entry = json.loads(path.read_bytes())
     except FileNotFoundError:
         return None, None
-    return entry["pid"] if psutil.pid_exists(entry["pid"]) else None, entry.get("version")
+    return entry["pid"] if _runs_with(entry["pid"], "--service") else None, entry.get("version")
