@@ -111,7 +111,10 @@ def resolve_name(typed: str, position: int, known: Collection[str]) -> Name:
         head, beneath = ".".join(fields[:length]), fields[length:]
         if _folded(head) == _folded(root) and (name != root or not beneath):
             return Name(".".join([root, *beneath]))
-    mend = suggestion(typed, sorted(roots))
+    # The fields of an open name are no part of what was misspelt.
+    is_open = any(name.endswith(".*") and name.count(".") == 1 for name in known)
+    is_root_wrong = is_open and not any(root.startswith(f"{fields[0]}.") for root in roots)
+    mend = suggestion(fields[0] if is_root_wrong else typed, sorted(roots))
     raise ExpressionError(f"unknown name {printable(typed, 60)!r}; {mend}", position)
 
 

@@ -31,7 +31,9 @@ class FileWatcher(Watcher[FileWatch]):
         files = self._list()
         is_first = "tree" not in self.memory
         changed, count = (list(files), 0) if is_first else self._changes(files)
-        errors = self._check_front_matter(files, changed)
+        # Files that came with a renamed folder show no change of their own.
+        is_reshaped = count and (not changed or len(files) != self.memory["tree"][1])
+        errors = self._check_front_matter(files, list(files) if is_reshaped else changed)
         if not self.watch.command:
             errors += self._read_logs(files)
         elif self.watch.uses("build_error") and (is_first or count or self.memory["check_again"]):
@@ -90,14 +92,12 @@ class FileWatcher(Watcher[FileWatch]):
             if is_log(os.path.basename(path)) or (path == str(self.path) and not _is_markdown(path))
         }
         errors = {path: line for path, line in self.memory.get("logs", {}).items() if path in logs}
-        carried = ""
         for addition in read_additions(logs, self.memory):
-            if addition.path not in logs:
-                # The end of a rotated log, which its successor follows.
-                carried = self._error_after(addition, "")
-                continue
-            standing = carried or ("" if addition.is_fresh else errors.get(addition.path, ""))
-            errors[addition.path], carried = self._error_after(addition, standing), ""
+            if addition.is_fresh:
+                # Today's log takes over from yesterday's, which will never say that all is well.
+                series = _without_digits(addition.path)
+                errors = {p: line for p, line in errors.items() if _without_digits(p) != series}
+            errors[addition.path] = self._error_after(addition, errors.get(addition.path, ""))
         self.memory["logs"] = errors = {path: line for path, line in errors.items() if line}
         return [f"{self._short(path)}: {line}" for path, line in sorted(errors.items())]
 
@@ -119,9 +119,7 @@ class FileWatcher(Watcher[FileWatch]):
         if not self.watch.front_matter:
             return []
         required = () if self.watch.front_matter is True else self.watch.front_matter
-        # Files that came with a renamed folder have not changed, so those at fault before tell.
-        moved = any(path not in files for path in self.memory.get("front_matter", ()))
-        suspects = files if moved else {*changed, *self.memory.get("front_matter", ())}
+        suspects = files.keys() & {*changed, *self.memory.get("front_matter", ())}
         faults = {
             path: fault
             for path in sorted(filter(_is_markdown, suspects))
@@ -138,6 +136,10 @@ class FileWatcher(Watcher[FileWatch]):
 
     def _short(self, path: str) -> str:
         return path.removeprefix(f"{self.path}/") if path != str(self.path) else self.path.name
+
+
+def _without_digits(path: str) -> str:
+    return re.sub(r"\d", "", path)
 
 
 def _is_markdown(path: str) -> bool:

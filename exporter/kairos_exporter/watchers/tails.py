@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +33,7 @@ class Addition:
     # What had been read of a line that `text` goes on with.
     begun: str
     text: str
-    # What was read before is gone from this file.
+    # The log begins here: it is new, or was started over.
     is_fresh: bool
 
     def lines(self) -> list[str]:
@@ -48,34 +48,35 @@ def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
     is_first = "places" not in memory
     before = {path: _Place(*place) for path, place in memory.get("places", {}).items()}
     by_inode = {place.inode: place for place in before.values()}
-    places = {}
-    for path, status in logs.items():
+    places: dict[str, _Place] = {}
+    # Known logs go first: a new one may turn out to be what one of them was rotated into.
+    for path, status in sorted(logs.items(), key=lambda log: (log[0] not in before, log[0])):
         place = before.get(path)
         if place and place[:3] == (status.st_ino, status.st_mtime, status.st_size):
             places[path] = place
-            continue
-        with suppress(FileNotFoundError), _Log(path) as log:
-            moved = by_inode.get(status.st_ino)
-            if not is_first:
-                yield from _additions(log, place, moved, logs)
-            places[path] = log.end()
-    memory["places"] = places
+        elif path not in places:
+            with suppress(FileNotFoundError), _Log(path) as log:
+                # Where this very file was read to, under whatever name it had then.
+                same = by_inode.get(status.st_ino)
+                if same and log.continues(same):
+                    yield log.read(same.offset)
+                elif not is_first:
+                    yield from _read_replacement(log, place, places)
+                places[path] = log.end()
+    memory["places"] = {path: place for path, place in places.items() if path in logs}
 
 
-def _additions(
-    log: "_Log", place: _Place | None, moved: _Place | None, logs: Files
+def _read_replacement(
+    log: "_Log", place: _Place | None, places: dict[str, _Place]
 ) -> Iterator[Addition]:
-    """`moved` is where this very file was read to, under whatever name it had."""
-    if moved and log.continues(moved):
-        yield log.read(moved.offset)
-        return
-    rotated = place and _rotated_copy(Path(log.path), place)
-    if place and rotated and rotated not in logs:
+    if place and (rotated := _rotated_copy(Path(log.path), place)):
         with _Log(rotated) as old:
-            yield old.read(place.offset)
-    # An editor saves a new file under the old name, with the old text still at its start.
-    is_saved_anew = place and not rotated and log.continues(place)
-    yield log.read(place.offset if place and is_saved_anew else 0)
+            yield replace(old.read(place.offset), path=log.path, is_fresh=False)
+            places[rotated] = old.end()
+        yield replace(log.read(0), is_fresh=False)
+    else:
+        # An editor saves a new file under the old name, with the old text still at its start.
+        yield log.read(place.offset if place and log.continues(place) else 0)
 
 
 def _rotated_copy(path: Path, place: _Place) -> str | None:

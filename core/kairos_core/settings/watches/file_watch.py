@@ -1,8 +1,8 @@
 """`type: file_watch`"""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from kairos_core.alerts import Severity
 from kairos_core.excerpts import ERROR_PATTERN
@@ -12,6 +12,13 @@ from kairos_core.settings.watches.base import PathWatch, Pattern, ShellCommand, 
 from kairos_core.units import MINUTE
 
 IGNORED = (".git", "node_modules", ".venv", "venv", "__pycache__", ".*cache", ".next", "target")
+
+
+def _with_one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("expected true, false or a list of keys, like [title, date]") from None
 
 
 class FileWatch(PathWatch):
@@ -33,6 +40,8 @@ class FileWatch(PathWatch):
     success_pattern: Pattern | None = Field(
         None, description="Only a line that matches ends an error; else any later output does."
     )
-    front_matter: Annotated[bool | Texts, Field(union_mode="left_to_right")] = Field(
+    front_matter: Annotated[
+        bool | Texts, Field(union_mode="left_to_right"), WrapValidator(_with_one_message)
+    ] = Field(
         False, description="Check Markdown front matter: true, or the keys that it must have."
     )
