@@ -8,6 +8,7 @@ import urllib.request
 import pytest
 
 from kairos_core.errors import BadInputError
+from tests.support.desktop import stand_in
 from tests.support.installation import KAIROS
 from tests.support.receiver import Receiver
 from tests.support.waiting import wait_for
@@ -64,7 +65,7 @@ def trail(kairos):
 def test_a_jobs_third_failure_is_rescued_or_explained(kairos):
     home = kairos.user_home
     write_script(home / "bin" / "backup", "echo rescued >> ~/trail")
-    write_script(home / "bin" / "osascript", 'printf "%s\\n" "$@" > ~/draft; mv ~/draft ~/sent')
+    imessages = stand_in(home / "bin", "osascript")
     kairos.environment["PATH"] = f"{home / 'bin'}:{kairos.environment['PATH']}"
     agents = {name: {"command": f"echo {name} >> ~/trail"} for name in ("reviewer", "auditor")}
     with Receiver() as receiver:
@@ -81,12 +82,10 @@ def test_a_jobs_third_failure_is_rescued_or_explained(kairos):
             for _ in range(3):
                 fail = f"echo {error} >> ~/logs/{job}.log; exit 1"
                 kairos.run("job", job, "--", "sh", "-c", fail, status=1)
-        wait_for((home / "sent").exists, "the iMessage")
+        ((*_, recipient, text),) = wait_for(imessages, "the iMessage")
         wait_for(lambda: [r["state"] for r in kairos.api.get("/api/v1/runs")] == ["succeeded"] * 2)
     assert trail(kairos) == ["auditor", "rescued", "reviewer"]
-    assert (
-        "+15555550100\nnightly-backup-rescue\nphotos needs you: No" in (home / "sent").read_text()
-    )
+    assert (recipient, text.splitlines()[1]) == ("+15555550100", "photos needs you: No space left")
     assert kairos.json("workflow", "show", "1")["alert"]["consecutive"] == "3"
     with urllib.request.urlopen(f"{kairos.url()}/metrics") as scrape:
         assert b'outcome="succeeded",workflow="nightly-backup-rescue"} 2.0' in scrape.read()

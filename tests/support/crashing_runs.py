@@ -13,7 +13,9 @@ from pathlib import Path
 
 import kairos_responder.workflows.execution  # noqa: F401 (once, and not in every child)
 from kairos_core.home import Home
+from kairos_responder.workflows.definition import read_workflow
 from tests.support.clock import FakeClock
+from tests.support.settings import settings_from
 from tests.support.workflows import Bench
 
 
@@ -46,6 +48,8 @@ def bench_in(folder):
 
 
 def main(root):
+    # The parsers are built once, and not in every child.
+    read_workflow(root / "rescue.yaml", settings_from((root / "kairos.yaml").read_text()))
     for moment in itertools.count(1):
         if (child := os.fork()) == 0:
             bench = bench_in(root / str(moment))

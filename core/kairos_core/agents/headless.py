@@ -1,10 +1,10 @@
 """Running an agent tool on one task, with nobody at the keyboard."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 UNREADABLE = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
@@ -25,6 +25,7 @@ class Headless:
     flags: Sequence[str]
     # Keeps the tool from changing anything, unless the agent's `permissions` replace it.
     cautious: Sequence[str]
+    cautious_variables: ClassVar[Mapping[str, str]] = {}
 
     def command(self, program: str) -> list[str]:
         return [program, *self.flags]

@@ -77,6 +77,7 @@ def give_task(
         timeout=timeout,
         limit=TOOL_OUTPUT_BYTES if mode else limit,
         stdin=prompt,
+        variables=mode.cautious_variables if mode and agent.permissions is None else {},
     )
     result = Result.of(finished, f"agent {name}")
     if mode:

@@ -139,10 +139,10 @@ class Execution:
         if remedy == "retry":
             retry = f"retry {record.failures} of {policy.max_retries} is next: {record.failure}"
             return self._pause(record, policy.retry_delay, retry)
-        times = f" {record.failures} times" if record.failures > 1 else ""
+        times = f" ({record.failures} tries)" if record.failures > 1 else ""
         with self._saving():
             self._save(record)
-            reason = f"{record.label} failed{times}: {record.failure}"
+            reason = f"{record.label}: {record.failure}{times}"
             self._end(RunState.FAILED, reason, tell=remedy == "notify")
         return record
 

@@ -24,12 +24,14 @@ def give(kairos, cli, task, **agent):
 
 
 @pytest.mark.parametrize("tool", TOOLS)
-def test_a_task_is_answered(kairos, tool):
+def test_a_task_is_answered_and_by_default_can_change_nothing(kairos, tool):
     with MockModel() as model:
-        model.answer = "The disk is full."
-        run = give(kairos, tool(kairos, model), "Why did it fail?")
-    assert run["steps"][0]["output"] == "The disk is full."
-    assert model.times_heard("Never kill by name") == model.times_heard("Why did it fail?") == 1
+        model.answer = "I may not."
+        run = give(kairos, tool(kairos, model), order("touch made"))
+    assert run["steps"][0]["output"] == "I may not."
+    task, _refusal = model.heard
+    assert "Never kill by name" in task
+    assert not (kairos.project("api") / "made").exists()
     if tool is ClaudeCode:
         assert run["cost"] > 0
 
@@ -38,14 +40,11 @@ def test_a_task_is_answered(kairos, tool):
     ("tool", "permissions"),
     [
         (ClaudeCode, "--permission-mode dontAsk --allowedTools Bash"),
-        (Codex, "-s danger-full-access"),
+        (Codex, "--sandbox danger-full-access"),
+        (OpenCode2, "--agent build"),
     ],
 )
-def test_a_task_changes_files_only_when_the_settings_allow_it(kairos, tool, permissions):
-    made = kairos.project("api") / "made"
+def test_a_task_changes_files_when_the_settings_allow_it(kairos, tool, permissions):
     with MockModel() as model:
-        cli = tool(kairos, model)
-        give(kairos, cli, order("touch made"))
-        assert (len(model.heard), made.exists()) == (2, False)
-        give(kairos, cli, order("touch made"), permissions=permissions)
-        assert made.exists()
+        give(kairos, tool(kairos, model), order("touch made"), permissions=permissions)
+    assert (kairos.project("api") / "made").exists()

@@ -1,16 +1,24 @@
 """`opencode run`, which prints a line for each event."""
 
+import json
 import subprocess
+from typing import ClassVar
 
 from kairos_core.agents.headless import Answer, Headless, events
 
 VERSION_SECONDS = 60
+
+_DENIED = dict.fromkeys(["bash", "edit", "execute", "task"], "deny")
 
 
 class OpenCodeHeadless(Headless):
     program = "opencode"
     flags = ("run", "--format", "json")
     cautious = ("--agent", "plan")
+    # Plan mode only asks the model not to run commands that change things.
+    cautious_variables: ClassVar = {
+        "OPENCODE_CONFIG_CONTENT": json.dumps({"agent": {"plan": {"permission": _DENIED}}})
+    }
 
     def command(self, program: str) -> list[str]:
         # Version 2 would hand the task to its shared service, out of a timeout's reach. Version 1
