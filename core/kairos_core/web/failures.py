@@ -34,7 +34,7 @@ def draw_errors_with(app: Flask, draw: Callable[[int, str], str]) -> None:
 
 def failure(status: int, message: str) -> Response:
     draw = current_app.extensions.get(_ERROR_PAGE)
-    if draw and request.accept_mimetypes.best == "text/html" and "/api/" not in request.path:
+    if draw and "text/html" in request.headers.get("Accept", "") and request.path[:5] != "/api/":
         response = Response(draw(status, message))
     else:
         response = jsonify(error=message)

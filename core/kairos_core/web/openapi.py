@@ -9,6 +9,7 @@ from typing import Any
 from flask import Blueprint, Flask, Response, current_app
 from flask_openapi3.blueprint import APIBlueprint
 from pydantic import TypeAdapter
+from pydantic.json_schema import JsonSchemaMode
 
 from kairos_core.web.access import Access, View, access_of
 from kairos_core.web.paging import json_response
@@ -36,6 +37,16 @@ def returns(kind: Any, status: int = 200) -> Callable[[View], View]:
     return mark
 
 
+def takes(kind: Any, *other_media_types: str) -> Callable[[View], View]:
+    """Names the type of a body that the route reads itself, or takes under more media types."""
+
+    def mark(view: View) -> View:
+        view.__dict__.update(body=kind, media_types=("application/json", *other_media_types))
+        return view
+
+    return mark
+
+
 def openapi_routes() -> Blueprint:
     routes = Blueprint("openapi", __name__)
     built: Json = {}
@@ -58,22 +69,20 @@ def describe(app: Flask) -> Json:
             for path, item in _plain(blueprint.paths).items():
                 paths.setdefault(path, {}).update(item)
     operations = list(_operations(app, paths))
-    answers, definitions = TypeAdapter.json_schemas(
-        [
-            ((view, status), "serialization", TypeAdapter(kind))
-            for view in {view for _, view in operations}
-            for status, kind in getattr(view, "answers", {}).items()
-            if kind is not None
-        ],
+    typed, definitions = TypeAdapter.json_schemas(
+        [kind for view in dict.fromkeys(view for _, view in operations) for kind in _kinds(view)],
         ref_template=_REFERENCE,
     )
     for operation, view in operations:
         responses = operation.setdefault("responses", {})
         for status in getattr(view, "answers", {}):
-            schema = answers.get(((view, status), "serialization"))
+            schema = typed.get(((view, status), "serialization"))
             responses[str(status)] = _response(HTTPStatus(status).phrase, schema)
         for statuses, meaning in (("4XX", "Refused"), ("5XX", "Failed, or a part is down")):
             responses[statuses] = _response(meaning, {"$ref": _REFERENCE.format(model="Error")})
+        if body := typed.get(((view, None), "validation")):
+            content = {media_type: {"schema": body} for media_type in view.__dict__["media_types"]}
+            operation["requestBody"] = {"required": True, "content": content}
         operation["security"] = _security(access_of(view))
     return {
         "openapi": "3.1.0",
@@ -95,6 +104,14 @@ def _operations(app: Flask, paths: Json) -> Iterator[tuple[Json, Callable[..., A
         for method in rule.methods or ():
             if operation := item.get(method.lower()):
                 yield operation, app.view_functions[rule.endpoint]
+
+
+def _kinds(view: Callable[..., Any]) -> Iterator[tuple[Any, JsonSchemaMode, TypeAdapter[Any]]]:
+    if body := getattr(view, "body", None):
+        yield (view, None), "validation", TypeAdapter(body)
+    for status, kind in getattr(view, "answers", {}).items():
+        if kind is not None:
+            yield (view, status), "serialization", TypeAdapter(kind)
 
 
 def _response(description: str, schema: Json | None) -> Json:

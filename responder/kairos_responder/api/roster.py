@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kairos_core.alerts import Severity
+from kairos_core.alerts import Alert, Severity
 from kairos_core.ask_policy import blamed_sessions
 from kairos_core.errors import NotFoundError, UnavailableError
 from kairos_core.evidence import Command
@@ -13,7 +13,6 @@ from kairos_core.sessions import Session, find_session
 from kairos_responder.asks.desk import AskDesk
 from kairos_responder.asks.reports import AskReport
 from kairos_responder.context import Context
-from kairos_responder.episodes import Episode
 
 # Cores, bytes held, or bytes a second. None is unknown.
 Levels = dict[Resource, float | None]
@@ -101,13 +100,13 @@ class Roster:
         return {
             session: AlertBrief(e.id, e.alert.title, e.severity, e.alert.labels.get("resource"))
             for e in sorted(firing, key=lambda episode: episode.severity.rank)
-            for session in sessions_of(e)
+            for session in sessions_of(e.alert)
         }
 
 
-def sessions_of(episode: Episode) -> list[str]:
-    named = episode.alert.labels.get("session")
-    return [named] if named else list(blamed_sessions(episode.alert))
+def sessions_of(alert: Alert) -> list[str]:
+    named = alert.labels.get("session")
+    return [named] if named else list(blamed_sessions(alert))
 
 
 _COPIED = Session.__dataclass_fields__.keys() & SessionRow.__dataclass_fields__.keys()

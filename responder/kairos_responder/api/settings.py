@@ -12,7 +12,7 @@ from kairos_core.settings.layers import Layers, Source, shown
 from kairos_core.settings.model import Settings
 from kairos_core.settings.overlay import Change
 from kairos_core.settings.store import SettingsStore
-from kairos_core.web.openapi import returns
+from kairos_core.web.openapi import returns, takes
 from kairos_core.web.paging import Page, json_response
 from kairos_responder.api.tampering import notice_of_change
 from kairos_responder.notices import Teller
@@ -35,6 +35,7 @@ def settings_routes(store: SettingsStore, teller: Teller, clock: Clock) -> APIBl
         return _answer(store.layers)
 
     @routes.patch("/api/v1/settings")
+    @takes(MergePatch, "application/merge-patch+json")
     @returns(Settings)
     def patch_settings(body: MergePatch) -> Response:
         """Applies a JSON merge patch, whole or not at all. `If-Match` is optional."""

@@ -33,7 +33,7 @@ def charts(sources: Sources) -> dict[str, Any]:
         recorded = {each.session: each.name for each in sources.insight.recorded()}
         # A session that has only just begun is not in the history yet.
         with suppress(*([NotFoundError] if session in present else [])):
-            drawn = plot_use(sources, session, resource, SPANS[span], POINTS)
+            drawn = plot_use(sources, session, resource, SPANS[span])
     since = g.now - SPANS[span]
     return {
         "session": session,
@@ -47,9 +47,9 @@ def charts(sources: Sources) -> dict[str, Any]:
     }
 
 
-def plot_use(
-    sources: Sources, session: str, resource: Resource, span: float, points: int
-) -> Plot | None:
+def plot_use(sources: Sources, session: str, resource: Resource, span: float) -> Plot | None:
+    # Points closer than the history's own steps would only draw stairs.
+    points = min(POINTS, round(span / sources.context.settings().history.step))
     chart = sources.insight.chart(resource, span, session, points)
     asks = _asks(sources, session, resource)
     marks = [Mark(ask.asked_at, f"Asked at {clock(ask.asked_at)}") for ask in asks]

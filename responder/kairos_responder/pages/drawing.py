@@ -55,6 +55,8 @@ class Plot:
     # What to say of each point, under the pointer.
     readings: list[str]
     peak: str
+    # Each point is a mean over this many seconds.
+    spacing: float
 
 
 def trace(values: Values, top: float) -> Trace:
@@ -126,6 +128,7 @@ def plot(
             for moment, value in zip(chart.times, chart.values, strict=True)
         ],
         peak=describe(max(known)),
+        spacing=chart.times[1] - start,
     )
 
 

@@ -17,7 +17,7 @@ from kairos_responder.pages.sources import Sources, unless_down
 
 SPAN = 6 * HOUR
 USERS_SHOWN = 6
-ALERTS_SEARCHED = 500
+MOMENTS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Device:
 
 
 def hardware(sources: Sources) -> dict[str, Any]:
-    alerts = list_alerts(sources.context, "firing", ALERTS_SEARCHED)
+    alerts = list_alerts(sources.context, "resources")
     page: dict[str, Any] = {
-        "moments": moments_of(sources, [a for a in alerts if a.page == "/hardware"][:20])
+        "moments": moments_of(sources, [a for a in alerts if a.page == "/hardware"][:MOMENTS_SHOWN])
     }
     outlooks: dict[str, Outlook] = {}
     charts: dict[str, Chart] = {}

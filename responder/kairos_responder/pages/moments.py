@@ -49,7 +49,7 @@ def _moment(sources: Sources, alert: ListedAlert, asks: list[AskReport], drawn: 
     plot = None
     if drawn and local and resource and "session" in labels:
         with unless_down("rules"), suppress(NotFoundError):
-            plot = plot_use(sources, labels["session"], resource, HOUR, points=60)
+            plot = plot_use(sources, labels["session"], resource, HOUR)
     links = {"Source": alert.url, "Runbook": alert.annotations.get("runbook_url", "")}
     evidence = _evidence(alert)
     return Moment(

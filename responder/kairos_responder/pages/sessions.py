@@ -16,7 +16,6 @@ from kairos_responder.api.roster import SessionRow, sessions_of
 from kairos_responder.notify.listing import list_alerts
 from kairos_responder.pages.charts import plot_use
 from kairos_responder.pages.drawing import sparkline
-from kairos_responder.pages.hardware import ALERTS_SEARCHED
 from kairos_responder.pages.moments import moments_of
 from kairos_responder.pages.sources import Sources, unless_down
 
@@ -64,11 +63,11 @@ def session(sources: Sources, wanted: str) -> dict[str, Any]:
         row = sources.roster.row(key)
     with unless_down("rules"), suppress(NotFoundError):
         name = next((each.name for each in sources.insight.recorded() if each.session == key), None)
-        page["plots"] = {r: plot_use(sources, key, r, HOUR, points=60) for r in Resource}
+        page["plots"] = {r: plot_use(sources, key, r, HOUR) for r in Resource}
         page["explanations"] = sources.insight.explain(key) if row else []
     asks = sources.desk.reports(key, ASKS_SHOWN)
-    firing = {e.id for e in context.episodes.firing_about_resources() if key in sessions_of(e)}
-    alerts = [a for a in list_alerts(context, "firing", ALERTS_SEARCHED) if a.id in firing]
+    own = {e.id for e in context.episodes.firing_about_resources() if key in sessions_of(e.alert)}
+    alerts = [a for a in list_alerts(context, "resources", -1) if a.id in own] if own else []
     name = row.name if row else name or (asks[0].name if asks else None)
     if name is None and not alerts and not g.down:
         raise NotFoundError(

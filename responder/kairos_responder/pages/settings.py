@@ -8,7 +8,7 @@ from kairos_core.settings.channels import channels_in_force
 from kairos_core.settings.layers import shown
 from kairos_core.settings.overlay import look_up
 from kairos_responder.notify.mutes import active_mutes
-from kairos_responder.pages.sources import Sources
+from kairos_responder.pages.sources import Sources, unless_down
 
 CHANGES_SHOWN = 20
 
@@ -33,8 +33,12 @@ def settings(sources: Sources) -> dict[str, Any]:
         description = type(section).model_fields[name].description or ""
         return Setting(key, look_up(values, (*parents, name)), description)
 
+    names = {}
+    with unless_down("exporter"):
+        names = {session.id: session.name for session in context.exporter.sessions()}
     return {
         "setting": setting,
+        "names": names,
         "etag": layers.etag,
         "file": layers.file.source,
         "deliveries": deliveries(context.home),

@@ -5,7 +5,7 @@ from typing import Any
 from kairos_core.alerts import Severity
 from kairos_core.resources import Resource
 from kairos_core.units import DAY, count_of
-from kairos_responder.notify.listing import list_alerts
+from kairos_responder.notify.listing import list_alerts, unheeded_counts
 from kairos_responder.notify.summary import pending_summary
 from kairos_responder.pages.gauges import disk_gauges, memory_gauge
 from kairos_responder.pages.moments import moments_of
@@ -23,13 +23,19 @@ def today(sources: Sources) -> dict[str, Any]:
     context = sources.context
     now = context.clock.now()
     counts = context.episodes.count_firing()
-    firing = list_alerts(context, "firing", MOMENTS_SHOWN)
+    # A low alert is only logged.
+    counts.pop(Severity.LOW, None)
+    firing = list_alerts(context, "firing", min(MOMENTS_SHOWN, sum(counts.values())))
     # What the human has already dealt with steps back.
     firing.sort(key=lambda alert: bool(alert.acknowledged or alert.muted_until))
-    ended = [a for a in list_alerts(context, "ended", ENDED_SHOWN) if now - (a.ended_at or 0) < DAY]
+    ended = [
+        alert
+        for alert in list_alerts(context, "ended", ENDED_SHOWN)
+        if now - (alert.ended_at or 0) < DAY and alert.severity is not Severity.LOW
+    ]
     shown = {alert.id for alert in (*firing, *ended)}
     page: dict[str, Any] = {
-        "verdict": _verdict(counts),
+        "verdict": _verdict(unheeded_counts(context)) or ("Nothing new" if firing else ""),
         "moments": moments_of(sources, firing, MOMENTS_DRAWN),
         "more": sum(counts.values()) - len(firing),
         "ended": moments_of(sources, ended),
