@@ -101,8 +101,7 @@ def test_an_alert_from_prometheus_reaches_ntfy_and_mail_and_so_does_its_end(
     )
     letter = servers.mail(mailpit)[0]
     assert (letter["Subject"], letter["Bcc"]) == (fired["title"], [])
-    assert "<b>" not in letter["HTML"]
-    assert "<b>bold</b>" in html.unescape(letter["HTML"])
+    assert (letter["Text"].splitlines()[0], letter["HTML"]) == (NASTY, "")
     assert [alert["state"] for alert in kairos.json("alerts", "--all")] == ["resolved"]
 
 

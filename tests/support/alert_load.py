@@ -2,13 +2,31 @@
 
 import itertools
 import random
+import tempfile
 import threading
 import time
 from collections import Counter
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 
 from kairos_core.errors import KairosError
+from tests.support.installation import Installation
+from tests.support.receiver import Receiver
 from tests.support.waiting import wait_for
+
+
+@contextmanager
+def responder_bench():
+    """For benchmarks, which have no fixtures: an installation with a webhook as its channel."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as root, Receiver() as receiver:
+        kairos = Installation(Path(root))
+        kairos.configure(quiet_hours="off", channels={"ops": {"webhook": receiver.url}})
+        try:
+            yield kairos, receiver
+        finally:
+            with redirect_stdout(None):
+                kairos.close()
 
 
 def post(kairos, *names, severity="critical", **labels):

@@ -13,7 +13,8 @@ BUS = """<busconfig><type>session</type><listen>unix:path={socket}</listen><auth
 </policy></busconfig>"""
 # Prints each notification, and clicks those that ask for it in their title.
 SERVER = """
-import json, dbus, dbus.lowlevel
+import ctypes, json, dbus, dbus.lowlevel
+from dbus.mainloop.glib import DBusGMainLoop
 
 NAME, PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 ANSWERS = {
@@ -35,11 +36,11 @@ def handle(bus, call):
         if "click me" in title:
             replies.append(dbus.lowlevel.SignalMessage(PATH, NAME, "ActionInvoked"))
             replies[1].append(7, "default", signature="us")
+            replies.append(dbus.lowlevel.SignalMessage(PATH, NAME, "NotificationClosed"))
+            replies[2].append(7, 2, signature="uu")
     for reply in replies:
         bus.send_message(reply)
 
-from dbus.mainloop.glib import DBusGMainLoop
-import ctypes
 bus = dbus.SessionBus(mainloop=DBusGMainLoop())
 bus.add_message_filter(handle)
 bus.request_name(NAME)

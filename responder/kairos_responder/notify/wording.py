@@ -39,7 +39,7 @@ def notes_of(episode: Episode) -> list[str]:
 def describe(episode: Episode, severity: Severity, host: str, *, again: bool = False) -> Message:
     """Word of the episode as it stands now. `severity` is the one that it is told at."""
     alert, state = episode.alert, state_of(episode)
-    title = title_of(alert, host)
+    title, name = title_of(alert, host), printable(alert.name, 256)
     if episode.ended_at is None:
         lead = "Still: " if again else "Critical: " if severity is Severity.CRITICAL else ""
         # How long is left comes first: a banner shows two lines, and a long body is cut.
@@ -47,15 +47,15 @@ def describe(episode: Episode, severity: Severity, host: str, *, again: bool = F
     else:
         lead = f"{_END_TITLES[state]}: "
         lines = [_ending(alert, episode.ended_at, episode.recovered), *notes_of(episode)]
-    detail = {"id": episode.id, "name": alert.name, "state": state, "title": title}
-    labels = {name: printable(value) for name, value in list(alert.labels.items())[:20]}
+    detail = {"id": episode.id, "name": name, "state": state, "title": title}
+    labels = {printable(k): printable(v) for k, v in list(alert.labels.items())[:20]}
     return Message(
         title=printable(lead + title, MAX_TITLE),
-        body="\n".join(filter(None, lines)) or f"{printable(alert.name)} is firing.",
+        body="\n".join(filter(None, lines)) or f"{name} is firing.",
         severity=severity,
         page=page_of(alert) if alert.labels.get("host", host) == host else "/",
         silent=episode.ended_at is not None or severity.rank < Severity.HIGH.rank,
-        alerts=[printable(alert.name, 256)],
+        alerts=[name],
         details=[detail | {"severity": severity, "labels": labels}],
     )
 
