@@ -60,11 +60,12 @@ _Shares = tuple[dict[str, float], dict[str, float]]
 
 def _holders(_: Verdict, case: RoomCase, history: History) -> _Shares:
     least = case.settings.machine.blame.memory_share * case.room.size
-    column = list(Resource).index(Resource.MEMORY)
+    column, in_tmpfs = list(Resource).index(Resource.MEMORY), case.room.in_tmpfs
     sessions = {
         session: held
         for session, track in history.sessions.items()
-        if _is_present(track, case) and (held := track.latest_levels[column] or 0) >= least
+        if _is_present(track, case)
+        and (held := (track.latest_levels[column] or 0) + in_tmpfs.get(session, 0)) >= least
     }
     applications = {
         each.application: held
@@ -76,9 +77,6 @@ def _holders(_: Verdict, case: RoomCase, history: History) -> _Shares:
 
 def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
     room, machine = case.room, case.settings.machine
-    # Writes to tmpfs are charged to no process, so the counters say nothing about it.
-    if room.mount and room.mount.in_memory:
-        return {}, {}
     if verdict.rule == "runaway":
         window = verdict.window or 0
         fall = (verdict.value or 0) * window
@@ -89,6 +87,12 @@ def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
         start = case.now - window
         fall = room.total_since(room.fall, start)
     least = max(real_amount(room.size, machine), machine.blame.fall_share * fall)
+    # Writes to tmpfs are charged to no process, so the counters say nothing about it.
+    if room.mount and room.mount.in_memory:
+        held = {s: size for s, size in room.in_tmpfs.items() if s in history.sessions}
+        return {
+            s: min(size, max(fall, least)) / window for s, size in held.items() if size >= least
+        }, {}
 
     def shares(tracks: Mapping[str, Track], column: int) -> dict[str, float]:
         return {

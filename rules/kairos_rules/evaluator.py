@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from kairos_core.evidence import Command
+from kairos_core.evidence import Command, File
 from kairos_core.settings.model import Settings
 from kairos_core.snapshot import HostSample, MountSample
 from kairos_rules.conditions import memory_short
@@ -10,6 +10,7 @@ from kairos_rules.episodes import Episode, Episodes
 from kairos_rules.history import MEMORY, History, Levels, Room, SessionTrack, Squeeze, Track
 from kairos_rules.machine_rules import MachineRules
 from kairos_rules.session_rules import SessionRules
+from kairos_rules.verdicts import RoomCase
 
 _STEPS_BETWEEN_TIDYING = 120
 
@@ -88,6 +89,18 @@ class Evaluator:
         for episode in [each for each in self.episodes.open.values() if matches(each)]:
             self.episodes.end(episode, now, reason)
 
+    def take_files(self, episode: Episode, files: Sequence[File]) -> None:
+        """Files in tmpfs show who fills it, which no process's counters do."""
+        if room := self.history.rooms.get(episode.subject.place):
+            room.in_tmpfs = {}
+            for file in files:
+                if file.in_memory and file.session and not file.leftover:
+                    room.in_tmpfs[file.session] = (
+                        room.in_tmpfs.get(file.session, 0) + file.size_bytes
+                    )
+            if room.in_tmpfs:
+                self._machine.find_blame(episode, RoomCase(room.seen_at, self.settings, room))
+
     def rewind(self, now: float) -> None:
         """The clock was set back. What was recorded after `now` would hide the present."""
         for track in self.history.tracks():
@@ -134,6 +147,6 @@ class Evaluator:
         self._tidied_at = now
         self.history.tidy(now, self.settings)
         self.sessions.usuals.forget_absent()
-        recovered, day = self.episodes.recovered_at, self.settings.unusual_use.windows.day
-        for subject in [subject for subject, time in recovered.items() if time < now - day]:
+        recovered = self.episodes.recovered_at
+        for subject in [each for each in recovered if each.session not in self.history.sessions]:
             del recovered[subject]

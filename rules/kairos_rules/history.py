@@ -39,12 +39,15 @@ class Track:
 
     def observe(self, end: float, seconds: float, levels: Levels, step: float) -> bool:
         """Takes the means of an interval, in the order of `series`. True when a step is done."""
-        start = end - seconds
-        if self._samples and start > self.seen_at + step / 100:
+        start, samples = end - seconds, self._samples
+        if samples and start > self.seen_at + step / 100:
             self._close()
+        elif not samples and seconds >= step:
+            self.record(Step(end, seconds, levels))
+            return True
         self.seen_at = end
         self._samples.append(Step(end, seconds, levels))
-        if end // step == start // step and seconds < step:
+        if end // step == start // step:
             return False
         self._close()
         return True
@@ -70,9 +73,6 @@ class Track:
 
     def _close(self) -> None:
         samples, self._samples = self._samples, []
-        if len(samples) == 1:
-            self.record(samples[0])
-            return
         lengths = [sample.seconds for sample in samples]
         columns = zip(*(sample.levels for sample in samples), strict=True)
         self.record(Step(samples[-1].end, sum(lengths), [_mean(c, lengths) for c in columns]))
@@ -124,6 +124,8 @@ class Room(Track):
         self.mount: MountSample | None = None
         # The time and the free bytes of each recent sample since the last gap.
         self.recent: deque[tuple[float, float]] = deque()
+        # The bytes that live sessions' files in tmpfs take of it, when last looked at.
+        self.in_tmpfs: dict[str, float] = {}
         self.free_bytes = Series()
         # Bytes a second; negative while space comes back.
         self.fall = Series()
@@ -163,6 +165,7 @@ class History:
         detail = max(
             rules.windows.hour + rules.windows.short,
             rules.leak.span * rules.leak.spans,
+            rules.heavy.stuck_for,
             rules.storm.starts_for,
             rules.storm.connections_for,
             settings.machine.disk.pace_window,

@@ -43,7 +43,7 @@ class MachineRules:
             episode.use_began = min((rival.use_began for rival in rivals), default=case.now)
         if verdict.state is FIRING:
             episode.verdict, episode.fired_at = verdict, case.now
-            self._find_blame(episode, case)
+            self.find_blame(episode, case)
         if not (verdict.severity is Severity.CRITICAL and told == Severity.CRITICAL.rank):
             episodes.grade(episode, verdict.severity, seconds, machine.recovery)
         needed = machine.runaway.recovery if verdict.rule == "runaway" else machine.recovery
@@ -57,7 +57,7 @@ class MachineRules:
         )
         return [episode for other in others if (episode := self._episodes.open.get(other))]
 
-    def _find_blame(self, episode: Episode, case: RoomCase) -> None:
+    def find_blame(self, episode: Episode, case: RoomCase) -> None:
         earlier, blame = episode.blame, blame_for(episode.verdict, case, self._history)
         episode.blame = blame
         ratio = self._settings.asks.worse_ratio

@@ -95,7 +95,6 @@ class Publisher:
 
     def _look(self, episode: Episode) -> None:
         subject = episode.subject
-        self._looked[subject] = self._stage(episode)
         mount = "" if subject.place == MEMORY else subject.place
         try:
             evidence = self._inspector.evidence(subject.resource, subject.session, mount)
@@ -108,5 +107,8 @@ class Publisher:
             commands = next((squeeze.commands for squeeze in peaks), ())
             largest = sorted(commands, key=lambda command: -command.level(Resource.MEMORY))
             evidence = replace(evidence, peak_commands=tuple(largest[:5]))
+        with self._lock:
+            self._evaluator.take_files(episode, evidence.files)
+        self._looked[subject] = self._stage(episode)
         if evidence != Evidence():
             self._evidence[subject] = evidence

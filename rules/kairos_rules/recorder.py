@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kairos_core.snapshot import SessionSample, Snapshot
+from kairos_core.snapshot import ApplicationSample, SessionSample, Snapshot
 from kairos_core.units import MINUTE
 from kairos_rules.evaluator import Evaluator
 from kairos_rules.history import MEMORY, Levels, Track
@@ -51,7 +51,11 @@ class Recorder:
                 if each.application not in writes:
                     writes[each.application] = Track(Series())
                 writes[each.application].observe(now, seconds, (each.disk_write_rate,), step)
-        host, users = snapshot.host, (*snapshot.sessions, *snapshot.applications)
+        host = snapshot.host
+        users: list[SessionSample | ApplicationSample] = [
+            *snapshot.sessions,
+            *snapshot.applications,
+        ]
         total, available = host.memory_total_bytes, host.memory_available_bytes
         levels = (
             _sum(each.cpu_cores for each in users),

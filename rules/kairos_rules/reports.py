@@ -52,7 +52,7 @@ def alert_for(
         sentences.append(f"In {tools} the tool itself is the cause, not a command that it ran.")
         mends.append(f"Restart {tools}: its model cannot mend this.")
     if not subject.session and verdict.rule != "inodes":
-        sentences.insert(1, _who(blame, subject.resource, names))
+        sentences.insert(1, _who(blame, subject.resource, names, evidence))
     if evidence:
         sentences += findings(evidence, subject.resource, names)
         mends += advice(evidence)
@@ -84,7 +84,9 @@ def _figures(episode: Episode) -> dict[str, str]:
     return {name: f"{figure:.15g}" for name, figure in figures.items() if figure is not None}
 
 
-def _who(blame: Blame, resource: Resource, names: Mapping[str, str]) -> str:
+def _who(
+    blame: Blame, resource: Resource, names: Mapping[str, str], evidence: Evidence | None
+) -> str:
     def listed(shares: Mapping[str, float]) -> list[str]:
         return [
             f"{printable(names.get(who, who), 2 * NAME_LIMIT)} ({resource.describe(level)})"
@@ -94,6 +96,8 @@ def _who(blame: Blame, resource: Resource, names: Mapping[str, str]) -> str:
     if culprits := listed(blame.sessions) + listed(blame.others):
         opening = "Behind it" if blame.sessions else "No live session is behind it, but"
         return f"{opening}: {', '.join(culprits)}."
+    if evidence and (evidence.remains or any(f.leftover or f.deleted for f in evidence.files)):
+        return "No live session has a real share in it."
     return "No session has a real share in it; the cause is something else."
 
 

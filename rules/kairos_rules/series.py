@@ -4,7 +4,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import groupby
-from math import isnan, nan
+from math import inf, isnan, nan
 
 # Intervals that miss each other by less than this many seconds are taken to touch.
 _SLACK = 0.001
@@ -13,7 +13,16 @@ _SLACK = 0.001
 class Series:
     """Each point holds the mean over the interval since the point before it; NaN marks a gap."""
 
-    __slots__ = ("_seen", "_thinned_to", "_totals", "ends", "levels")
+    __slots__ = (
+        "_observed",
+        "_seen",
+        "_thinned_to",
+        "_total",
+        "_totals",
+        "ends",
+        "last_end",
+        "levels",
+    )
 
     def __init__(self) -> None:
         self.ends = array("d")
@@ -21,33 +30,36 @@ class Series:
         # Up to each point: the level times its seconds, and the seconds that were observed.
         self._totals = array("d")
         self._seen = array("d")
+        # The last of each of those, which nearly every look-up wants.
+        self.last_end, self._total, self._observed = -inf, 0.0, 0.0
         self._thinned_to = 0.0
 
     def add(self, end: float, seconds: float, level: float) -> None:
-        ends, totals, seen = self.ends, self._totals, self._seen
-        if not ends or end - seconds > ends[-1] + _SLACK:
-            totals.append(totals[-1] if ends else 0.0)
-            seen.append(seen[-1] if ends else 0.0)
-            ends.append(end - seconds)
+        last = self.last_end
+        if end - seconds > last + _SLACK:
+            last = end - seconds
+            self.ends.append(last)
             self.levels.append(nan)
-        seconds = end - ends[-1]
-        if seconds > 0:
-            totals.append(totals[-1] + level * seconds)
-            seen.append(seen[-1] + seconds)
-            ends.append(end)
+            self._totals.append(self._total)
+            self._seen.append(self._observed)
+        if end > last:
+            self._total = total = self._total + level * (end - last)
+            self._observed = observed = self._observed + (end - last)
+            self.last_end = end
+            self.ends.append(end)
             self.levels.append(level)
+            self._totals.append(total)
+            self._seen.append(observed)
 
     def latest(self, now: float) -> float | None:
         """The level of the interval that ends now."""
-        return self.levels[-1] if self.ends and self.ends[-1] >= now - _SLACK else None
+        return self.levels[-1] if self.last_end >= now - _SLACK else None
 
     def until(self, moment: float) -> tuple[float, float]:
         """The running total at a moment, and the seconds observed by then."""
+        if moment >= self.last_end:
+            return self._total, self._observed
         ends, totals, seen = self.ends, self._totals, self._seen
-        if not ends:
-            return 0.0, 0.0
-        if moment >= ends[-1]:
-            return totals[-1], seen[-1]
         after = bisect_right(ends, moment)
         if not after:
             return totals[0], seen[0]
@@ -62,7 +74,7 @@ class Series:
 
     def between(self, start: float, end: float) -> tuple[float, float]:
         """The total in a window, and how many of its seconds were observed."""
-        total, seen = self.until(end)
+        total, seen = (self._total, self._observed) if end >= self.last_end else self.until(end)
         earlier_total, earlier_seen = self.until(start)
         return total - earlier_total, seen - earlier_seen
 
@@ -88,10 +100,28 @@ class Series:
         """NaN when the window opens with a gap."""
         return min(self.levels[bisect_right(self.ends, start) :], default=nan)
 
+    def highest_since(self, start: float) -> float:
+        return max(self.levels[bisect_right(self.ends, start) :], default=nan)
+
+    def stays_within(
+        self, low: float, high: float, start: float, end: float, enough: float
+    ) -> bool:
+        """Whether it spent `enough` seconds between two levels. The latest are counted first."""
+        ends, levels = self.ends, self.levels
+        for index in range(bisect_right(ends, end) - 1, bisect_right(ends, start), -1):
+            if low <= levels[index] <= high:
+                enough -= ends[index] - ends[index - 1]
+                if enough <= 0:
+                    return True
+        return False
+
     def keep_between(self, start: float, end: float) -> None:
         first, last = max(0, bisect_right(self.ends, start) - 1), bisect_right(self.ends, end)
         for column in (self.ends, self.levels, self._totals, self._seen):
             del column[last:], column[:first]
+        self.last_end, self._total, self._observed = (
+            (self.ends[-1], self._totals[-1], self._seen[-1]) if self.ends else (-inf, 0.0, 0.0)
+        )
         self._thinned_to = min(self._thinned_to, end)
 
     def thin(self, before: float, cell: float) -> None:

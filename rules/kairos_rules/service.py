@@ -51,10 +51,12 @@ class Rules(Feature):
         # The loop is the only writer. It holds this while it changes what requests read.
         self._lock = threading.Lock()
         self._store = Store(history_file(home))
+        # Whoever wires it looks after the file, and closes it.
+        self.database = self._store.database
         self._evaluator = Evaluator(settings(), commands=self._commands)
         self._store.load_episodes(self._evaluator.episodes)
         self._recorder = Recorder(self._evaluator)
-        self._leases = Leases(self._store.database, sink, clock)
+        self._leases = Leases(self.database, sink, clock)
         self._publisher = Publisher(self._evaluator, self._leases, inspector, self._lock)
         self._loaded = self._woken = False
         self._fed_at = clock.awake()
@@ -151,7 +153,6 @@ class Rules(Feature):
 
     def close(self) -> None:
         self._store.save_episodes(self._evaluator.episodes.open.values())
-        self._store.database.close()
 
     def _load(self) -> None:
         """Not in the constructor: a long history must not hold up the rest of the daemon."""

@@ -1,6 +1,6 @@
 """Runs the conditions on a session, and turns their verdicts into episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from kairos_core.resources import Resource
 from kairos_core.settings.model import Settings
@@ -13,6 +13,8 @@ from kairos_rules.usuals import Usuals
 from kairos_rules.verdicts import FIRING, Condition, SessionCase, Verdict
 
 UNUSUAL_USE = "UnusualUse"
+# These say how things stand; the other rules, that something has changed.
+_STANDING = ("above_others", "ceiling")
 
 
 class SessionRules:
@@ -33,6 +35,7 @@ class SessionRules:
         }
         disk, day = Resource.DISK, rules.windows.day
         self._harmless[disk] = min(self._harmless[disk], rules.ceiling / day * ROUNDING)
+        self._least_leak = rules.leak.rise * (rules.leak.spans - 1) * ROUNDING
         self._use_conditions = {
             resource: [each.judge for each in USE_CONDITIONS if resource in each.resources]
             for resource in Resource
@@ -59,11 +62,14 @@ class SessionRules:
                 continue
             # A plain tuple finds a Subject, and this line runs for every figure of a trace.
             episode = open_episodes.get((UNUSUAL_USE, resource, track.id, ""))  # type: ignore[call-overload]
-            if level >= harmless[resource] or (
-                resource is Resource.MEMORY
+            if level >= harmless[resource]:
+                self._judge_use(track, resource, self._use_conditions[resource], level, episode)
+            elif (
+                level >= self._least_leak
+                and resource is Resource.MEMORY
                 and leak.has_climbed(track.use[resource], now, self._rules.leak)
             ):
-                self._judge_use(self.case(track, resource, UNUSUAL_USE), level, episode)
+                self._judge_use(track, resource, [leak.judge], level, episode)
             if episode:
                 self._episodes.follow(episode, level, now, seconds, self._rules.recovery.after)
         if track.sample or track.squeezes:
@@ -76,10 +82,18 @@ class SessionRules:
             if condition.every_sample:
                 self._judge_alone(condition, track, seconds)
 
-    def _judge_use(self, case: SessionCase, level: float, episode: Episode | None) -> None:
+    def _judge_use(
+        self,
+        track: SessionTrack,
+        resource: Resource,
+        judges: Sequence[Callable[[SessionCase], Iterable[Verdict]]],
+        level: float,
+        episode: Episode | None,
+    ) -> None:
+        case = self.case(track, resource, UNUSUAL_USE)
         firing = [
             verdict
-            for judge in self._use_conditions[case.resource]
+            for judge in judges
             for verdict in judge(case)
             # Use that has already stopped is no reason to ask.
             if verdict.state is FIRING and level >= (verdict.recovers_below or 0)
@@ -101,7 +115,14 @@ class SessionRules:
         )
         if (firing[0].value or 0) > (episode.verdict.value or 0):
             episode.verdict = firing[0]
-        episode.fired_at = case.now
+        if change := next((each for each in firing if each.rule not in _STANDING), None):
+            # An alert that has been open for days must not hide a fresh incident.
+            _, quiet = case.series.between(episode.fired_at, case.now)
+            if quiet > max(self._rules.new_use_after, change.window or 0):
+                episode.verdict, episode.use_began = change, case.now
+                episode.level = max(case.series.levels[-1], change.value or 0)
+                self._episodes.touch(episode)
+            episode.fired_at = case.now
         self._find_cause(episode, case)
 
     def _watch_for_worse(self, episode: Episode, case: SessionCase, level: float) -> None:
@@ -110,8 +131,7 @@ class SessionRules:
             return
         window = case.windows.short.seconds
         lasting, _ = case.use_over(window)
-        high = case.series.seconds_at(far_worse, case.now - window, case.now)
-        if lasting >= far_worse and high >= self._rules.windows.high_share * window * ROUNDING:
+        if lasting >= far_worse and not case.is_blip(window, far_worse):
             episode.level, episode.worse = max(level, lasting), episode.worse + 1
             if (episode.verdict.value or 0) < lasting and episode.verdict.rule != "leak":
                 episode.verdict = episode.verdict._replace(value=lasting, window=window)

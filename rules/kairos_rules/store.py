@@ -137,14 +137,15 @@ class Store:
             for table in ("use", "room"):
                 connection.execute(f"DELETE FROM {table} WHERE time < ?", (start,))
                 connection.execute(f"DELETE FROM {table} WHERE time > ?", (end,))
-            connection.execute(
-                "DELETE FROM episodes WHERE episode IS NULL AND recovered_at < ?", (start,)
-            )
 
     def forget_unused_names(self) -> None:
         with self.database.transaction() as connection:
             connection.execute("DELETE FROM sessions WHERE number NOT IN (SELECT session FROM use)")
             connection.execute("DELETE FROM places WHERE number NOT IN (SELECT place FROM room)")
+            connection.execute(
+                "DELETE FROM episodes WHERE episode IS NULL AND json_extract(subject, '$[2]')"
+                " NOT IN (SELECT id FROM sessions WHERE id != '')"
+            )
 
     def _rows(self, table: str, since: float) -> Iterator[tuple[Any, ...]]:
         after: tuple[float, int] = (since, 0)

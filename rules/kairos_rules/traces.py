@@ -212,7 +212,7 @@ class _Table:
         return figure
 
     def _ungrouped(self, text: str, small: bool) -> str:
-        """1,234 is a little over one core, where it is not plain what the mark means; else refused."""
+        """Takes 1,500,000 and 0,5. Of cores, which are `small`, 1,234 is a little over one."""
         grouped = _GROUPED.fullmatch(text)
         if grouped and not small and text[0] != "0":
             mark = grouped[1]
@@ -227,9 +227,7 @@ class _Table:
         text = cells[column].strip()
         try:
             if re.search(r"\d[-:T]", text):
-                return datetime.fromisoformat(
-                    text.removesuffix(" UTC") + "Z" * text.endswith("UTC")
-                ).timestamp()
+                return datetime.fromisoformat(re.sub(" ?UTC$", "Z", text)).timestamp()
             time = float(self._ungrouped(text, small=False))
         except (ValueError, OverflowError):
             mend = "is not a time; write Unix seconds, or ISO 8601 like 2026-03-01T14:20:00Z"

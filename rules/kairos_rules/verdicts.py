@@ -1,7 +1,7 @@
 """What a condition is given, and what it answers."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 from kairos_core.alerts import Severity
@@ -10,7 +10,8 @@ from kairos_core.resources import Resource
 from kairos_core.settings.model import Settings
 from kairos_core.units import format_duration
 from kairos_rules.history import History, Room, SessionTrack
-from kairos_rules.limits import Windows, is_total
+from kairos_rules.limits import ROUNDING, Windows, is_total
+from kairos_rules.peaks import Peaks
 from kairos_rules.series import Series
 from kairos_rules.usuals import Usuals
 
@@ -57,17 +58,35 @@ class SessionCase:
     recovered_at: float = 0.0
     # Set for `explain`. Otherwise a condition says nothing of use that is plainly harmless.
     thorough: bool = False
+    _uses: dict[float, tuple[float, float]] = field(default_factory=dict)
 
     def use_over(self, window: float) -> tuple[float, float]:
         """The mean if the unknown time was idle, and the mean of the observed time.
 
         The first is the least that the window holds, and so the one to hold against a floor.
         """
+        if known := self._uses.get(window):
+            return known
         start = self.now - window
-        total, seen = self.series.between(max(start, self.recovered_at), self.now)
         if self.recovered_at > start:
+            total, seen = self.series.between(self.recovered_at, self.now)
             seen += self.recovered_at - start
-        return total / window, total / seen if seen else 0.0
+        else:
+            total, seen = self.series.between(start, self.now)
+        known = self._uses[window] = total / window, total / seen if seen else 0.0
+        return known
+
+    def is_blip(self, window: float, level: float) -> bool:
+        """Whether too few of the short window's steps reach the level. No longer window is one."""
+        if window != self.windows.short.seconds:
+            return False
+        high = self.series.seconds_at(level * ROUNDING, self.now - window, self.now)
+        # Steps end with a sample, so six of them are not exactly six minutes.
+        slack = min(self.settings.history.step, window / 10) / 4
+        return high < self.settings.unusual_use.windows.high_share * window - slack
+
+    def peaks(self, window: float) -> Peaks:
+        return self.usuals.peaks(self.track, self.resource, window)
 
 
 @dataclass(slots=True)

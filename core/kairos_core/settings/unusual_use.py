@@ -66,6 +66,17 @@ class Recovery(Section):
     share: Share = Field(0.8, gt=0, description="Low is under this share of the broken threshold.")
 
 
+class Heavy(Section):
+    """For a session that is far above the others as a rule."""
+
+    habit: bool = Field(True, description="Days as heavy as its last alert's draw no new alert.")
+    record: bool = Field(True, description="A floor above its highest of the week is unusual.")
+    stuck: bool = Field(True, description="So is CPU that stays at a level it seldom holds.")
+    stuck_for: Duration = Field(2 * HOUR, gt=0, description="It must stay there for this long.")
+    stuck_band: Share = Field(0.15, description="Staying is keeping within this much of the level.")
+    stuck_seldom: Share = Field(0.04, description="Seldom is less than this share of the week.")
+
+
 class TempFolder(Section):
     size: Size = Field(GB, description="A temp folder is large from this size.")
     floor_share: Share = Field(0.1, description="It must also be this share of the disk's floor.")
@@ -90,11 +101,15 @@ class UnusualUseSettings(Section):
     ask: bool = Field(True, description="Ask sessions about unusual use.")
     ratio: float = Field(3, ge=1, description="Unusual use is this many times each usual.")
     others_ratio: float = Field(5, ge=1, description="Or, over a day, this many times the others'.")
+    new_use_after: Duration = Field(
+        3 * HOUR, description="Under an open alert, a rule that fires after this long is a new use."
+    )
     windows: Windows = Field(default_factory=Windows)
     usuals: Usuals = Field(default_factory=Usuals)
     floors: Floors = Field(default_factory=Floors)
     recurring_peaks: RecurringPeaks = Field(default_factory=RecurringPeaks)
     recovery: Recovery = Field(default_factory=Recovery)
+    heavy: Heavy = Field(default_factory=Heavy)
     memory_jump: Size = Field(
         GB, gt=0, description="This far above its usual, while memory is short, is a jump."
     )

@@ -10,8 +10,10 @@ from kairos_rules.conditions import (
     leak,
     memory_jump,
     memory_short,
+    record,
     runaway,
     storm,
+    stuck,
     temp_folder,
 )
 
@@ -19,6 +21,8 @@ from kairos_rules.conditions import (
 USE_CONDITIONS = (
     above_usual.CONDITION,
     leak.CONDITION,
+    record.CONDITION,
+    stuck.CONDITION,
     above_others.CONDITION,
     ceiling.CONDITION,
 )

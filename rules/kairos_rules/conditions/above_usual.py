@@ -45,9 +45,7 @@ def _weigh(case: SessionCase, window: Window, least: float, value: float) -> Ver
         rule, usual = "new_session", case.usuals.borrowed(case.track, case.resource, now, seconds)
     by_ratio = rules.ratio * (usual or 0)
     broken = max(window.floor, by_ratio)
-    peak = 0.0
-    if rules.recurring_peaks.enabled:
-        peak = case.usuals.recurring_peak(case.track, case.resource, now, seconds)
+    peak = case.peaks(seconds).recurring(now) if rules.recurring_peaks.enabled else 0.0
     threshold = max(broken, rules.recurring_peaks.margin * peak)
     if least < window.floor * ROUNDING:
         remark = f"it is under the floor of {case.resource.describe(window.floor, seconds)}"
@@ -55,7 +53,7 @@ def _weigh(case: SessionCase, window: Window, least: float, value: float) -> Ver
         remark = f"it is under {format_number(rules.ratio)} times its usual"
     elif value < threshold * ROUNDING:
         remark = f"peaks of {case.resource.describe(peak, seconds)} recur, and so are usual"
-    elif window is case.windows.short and _is_blip(case, seconds, broken):
+    elif case.is_blip(seconds, broken):
         remark = "too few of the minutes were high"
     else:
         remark = ""
@@ -70,13 +68,6 @@ def _weigh(case: SessionCase, window: Window, least: float, value: float) -> Ver
         remark,
         recovers_below=rules.recovery.share * broken,
     )
-
-
-def _is_blip(case: SessionCase, seconds: float, level: float) -> bool:
-    high = case.series.seconds_at(level * ROUNDING, case.now - seconds, case.now)
-    # Steps end with a sample, so six of them are not exactly six minutes.
-    slack = min(case.settings.history.step, seconds / 10) / 4
-    return high < case.settings.unusual_use.windows.high_share * seconds - slack
 
 
 def describe(verdict: Verdict, name: str) -> Words:

@@ -8,7 +8,7 @@ from kairos_core.settings.unusual_use import Leak
 from kairos_core.units import format_duration, format_size
 from kairos_rules.limits import ROUNDING
 from kairos_rules.series import Series
-from kairos_rules.verdicts import CLEAR, FIRING, UNKNOWN, Condition, SessionCase, Verdict, Words
+from kairos_rules.verdicts import CLEAR, UNKNOWN, Condition, SessionCase, Verdict, Words, state_of
 
 # Levels are kept to seven digits, which is coarse beside a small rise on a large heap.
 _PRECISION = 0.9999
@@ -16,38 +16,56 @@ _PRECISION = 0.9999
 
 def judge(case: SessionCase) -> Iterator[Verdict]:
     rules = case.settings.unusual_use
-    leak, series = rules.leak, case.series
-    window, climb = leak.span * leak.spans, leak.rise * (leak.spans - 1)
-    if not case.thorough and not has_climbed(series, case.now, leak):
+    leak = rules.leak
+    if not case.thorough and not has_climbed(case.series, case.now, leak):
         return
-    medians: list[float] = []
-    for back in range(leak.spans):
-        end = case.now - back * leak.span
-        intervals = list(series.intervals(max(end - leak.span, case.recovered_at), end))
-        if sum(seconds for seconds, _ in intervals) < rules.usuals.enough * leak.span * ROUNDING:
-            remark = f"it needs {format_duration(window)} of history"
-            yield Verdict("leak", Resource.MEMORY, UNKNOWN, window=window, remark=remark)
-            return
-        medians.append(median([level for _, level in intervals] or [0.0]))
-        if back and medians[-2] - medians[-1] < leak.rise * _PRECISION:
-            remark = (
-                f"it is not climbing by {format_size(leak.rise)} every {format_duration(leak.span)}"
-            )
-            yield Verdict(
-                "leak", Resource.MEMORY, CLEAR, medians[0], None, leak.span, remark=remark
-            )
-            return
-    last, first = medians[0], medians[-1]
+    window, climb = leak.span * leak.spans, leak.rise * (leak.spans - 1)
+    medians, known = _climbing_medians(case)
+    if len(medians) < leak.spans:
+        remark = (
+            f"it is not climbing by {format_size(leak.rise)} every {format_duration(leak.span)}"
+            if known
+            else f"it needs {format_duration(window)} of history"
+        )
+        state = CLEAR if known else UNKNOWN
+        yield Verdict("leak", Resource.MEMORY, state, window=window, remark=remark)
+        return
+    last, first = medians[0], medians[leak.spans - 1]
+    remark = ""
+    # Work that often takes this much is let climb for twice as long.
+    if rules.recurring_peaks.enabled and len(medians) < 2 * leak.spans:
+        peak = case.peaks(case.windows.short.seconds).recurring(case.now)
+        if last < rules.recurring_peaks.margin * peak:
+            remark = f"it is climbing, but peaks of {format_size(peak)} recur"
     yield Verdict(
         "leak",
         Resource.MEMORY,
-        FIRING,
+        state_of(not remark),
         last,
         first + climb,
         window,
         first,
+        remark,
         recovers_below=first + rules.recovery.share * climb,
     )
+
+
+def _climbing_medians(case: SessionCase) -> tuple[list[float], bool]:
+    """Latest first, for as far back as each is above the one before; False if history ran out."""
+    rules = case.settings.unusual_use
+    leak = rules.leak
+    medians: list[float] = []
+    for back in range(2 * leak.spans):
+        end = case.now - back * leak.span
+        intervals = list(case.series.intervals(max(end - leak.span, case.recovered_at), end))
+        seen = sum(seconds for seconds, _ in intervals)
+        if not seen or seen < rules.usuals.enough * leak.span * ROUNDING:
+            return medians, False
+        level = median([level for _, level in intervals])
+        if medians and medians[-1] - level < leak.rise * _PRECISION:
+            break
+        medians.append(level)
+    return medians, True
 
 
 def has_climbed(series: Series, now: float, leak: Leak) -> bool:
