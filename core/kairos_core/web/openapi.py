@@ -89,7 +89,7 @@ def describe(app: Flask) -> Json:
         "info": {"title": "Kairos", "version": version("kairos-monitor")},
         "paths": paths,
         "components": {
-            "schemas": schemas | definitions.get("$defs", {}),
+            "schemas": schemas | _readable(definitions.get("$defs", {})),
             "securitySchemes": {
                 name: {"type": "http", "scheme": "bearer", "description": f"The file `{name}`."}
                 for name in ("token", "ingest-token")
@@ -122,6 +122,13 @@ def _response(description: str, schema: Json | None) -> Json:
 def _security(access: Access) -> list[Json]:
     names = {Access.ANYONE: [], Access.ADMIN: ["token"]}.get(access, ["token", "ingest-token"])
     return [{name: []} for name in names]
+
+
+def _readable(schema: Any) -> Any:
+    """pydantic calls a secret `writeOnly`, though its key is returned, with the value hidden."""
+    if isinstance(schema, dict):
+        return {key: _readable(value) for key, value in schema.items() if key != "writeOnly"}
+    return [*map(_readable, schema)] if isinstance(schema, list) else schema
 
 
 def _plain(models: Json) -> Json:
