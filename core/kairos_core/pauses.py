@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from signal import SIGCONT, SIGSTOP
-from urllib.parse import quote, unquote
 
 from kairos_core.errors import KairosError
 from kairos_core.home import Home
@@ -27,6 +26,7 @@ class Pause:
     start: int
     command: str
     session: str
+    name: str
     # "brake", or "user" for `kairos pause`.
     by: str
     at: float
@@ -82,7 +82,8 @@ def resume_command(session: str) -> str:
 
 
 def _link_name(process: Target | Pause) -> str:
-    return f"{process.pid} {process.start} {quote(process.session, safe='')}"
+    name = printable(process.name, 40).replace("/", "?")
+    return f"{process.pid} {process.start} {process.session} {name}"
 
 
 def _recorded(home: Home) -> list[Pause]:
@@ -95,9 +96,9 @@ def _recorded(home: Home) -> list[Pause]:
 
 
 def _read(link: Path) -> Pause:
-    pid, start, session = link.name.split(" ")
+    pid, start, session, name = link.name.split(" ", 3)
     by, command = os.readlink(link).split(" ", 1)
-    return Pause(int(pid), int(start), command, unquote(session), by, link.lstat().st_mtime)
+    return Pause(int(pid), int(start), command, session, name, by, link.lstat().st_mtime)
 
 
 def _forget_ended(home: Home) -> None:

@@ -110,7 +110,7 @@ def resume(
         wanted = {target.pid for target in _select(home, session, command, leftovers)}
         paused = [each for each in paused if each.pid in wanted]
     if paused:
-        rows = [(p.session, p.pid, p.command, p.by, local_time(p.at)) for p in paused]
+        rows = [(p.name, p.pid, p.command, p.by, local_time(p.at)) for p in paused]
         question = f"Resume {_processes(len(paused))}?"
         get_consent(("SESSION", "PID", "COMMAND", "PAUSED BY", "AT"), rows, question, yes, as_json)
     # Children first: a parent that woke to find one stopped might take it for a stopped job.
