@@ -6,7 +6,7 @@ from kairos_core.text import printable
 
 # Whole words only, and not in "0 failed", "no error", "failed=0", "error.html" or "on-error".
 ERROR_PATTERN = (
-    r"(?<![\w/.-])(?<!\b0 )(?<!\b[Nn]o )"
+    r"\b(?=[A-Zefpt])(?<![/.-])(?<!\b0 )(?<!\b[Nn]o )"
     r"(?:(?i:error|fatal|failed|panic|traceback)|ERR!|[A-Z]\w{1,40}(?:Error|Exception))"
     r"(?![\w/-]|\.\w|[:=] ?0\b(?!\.))"
 )

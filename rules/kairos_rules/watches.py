@@ -126,14 +126,12 @@ class _Judge:
         for condition in self.watch.conditions if reading.values else ():
             finding = reading.findings.get(condition.alert)
             try:
-                is_known = condition.expression.names <= reading.values.keys()
-                if is_known and not condition.expression.holds(reading.values):
-                    continue
+                holds = condition.holds(reading.values)
             except ExpressionError as error:
-                is_known, failure = False, f"alert_on: {error}"
-            if is_known and finding and not finding.premature:
+                holds, failure = None, f"alert_on: {error}"
+            if holds and finding and not finding.premature:
                 holding.setdefault(condition.alert, condition.expression.text)
-            else:
+            elif holds is not False:
                 verdict.unknown.add(Alert(self._labels(condition.alert), self.now).key)
         for kind, text in holding.items():
             finding = reading.findings[kind]

@@ -21,7 +21,7 @@ class LogWatcher(Watcher[AgentLogsWatch]):
     def look(self) -> Sequence[Reading]:
         logs, now = self._find_logs(), self.around.clock.now()
         is_entry = re.compile(self.watch.entry_pattern or r"\S").search
-        newest = max((status.st_mtime for status in logs.values()), default=now)
+        newest = max((stamp.modified for stamp in logs.values()), default=now)
         last_entry, entries = self.memory.get("last_entry", newest), 0
         for addition in read_additions(logs, self.memory):
             # A line that was unfinished at the last look has been counted then.
@@ -57,8 +57,8 @@ class LogWatcher(Watcher[AgentLogsWatch]):
             raise KairosError(f"{self.path} does not exist; correct the watch's `path`") from None
         is_log = name_matcher(self.watch.logs)
         return {
-            path: status
-            for path, status in files.items()
+            path: stamp
+            for path, stamp in files.items()
             if path == str(self.path) or is_log(os.path.basename(path))
         }
 

@@ -14,8 +14,6 @@ from kairos_core.units import count_of, format_duration
 from kairos_exporter.watchers.watcher import Watcher
 
 MAX_MISSED_COUNTED = 100
-# Schedules as fine as a minute need this many steps to get back across a week of sleep.
-MAX_TIMES_TRIED = 11_000
 
 
 class JobWatcher(Watcher[CronHealthWatch]):
@@ -27,16 +25,15 @@ class JobWatcher(Watcher[CronHealthWatch]):
     def running_for(self, job: Job) -> float:
         return self.around.gaps.watched_since(job.running_since) if job.running_since else 0
 
-    def is_missed(self, due: float) -> bool:
-        """A run that fell due while the machine slept is not missed: cron skips it."""
-        gaps = self.around.gaps
-        return not gaps.covers(due) and gaps.watched_since(due) > self.watch.grace
+    def is_overdue(self, due: float) -> bool:
+        return self.around.gaps.watched_since(due) > self.watch.grace
 
     def job_reading(self, job: Job, missed: int) -> Reading:
         failures, running_for = job.consecutive_failures, self.running_for(job)
         phrases = [f"failed {count_of(failures, 'time')} in a row"] if failures else []
         phrases += [f"missed {count_of(missed, 'run')}"] if missed else []
-        phrases += [f"has been running for {format_duration(running_for)}"] if running_for else []
+        if running_for > (self.watch.grace if phrases else 0):
+            phrases.append(f"has been running for {format_duration(running_for)}")
         summary = " and ".join(phrases) or ("succeeded" if job.ended_at else "has not run yet")
         sentences = [f"Its last run {job.error}"] if job.error else []
         sentences += [f"It was due by the schedule {job.schedule}"] if missed else []
@@ -91,10 +88,12 @@ class ReportWatcher(JobWatcher):
 
     def _missed(self, schedule: Schedule, since: float) -> int:
         # Cron goes by the machine's zone, whichever one the quiet hours are in.
-        times = schedule.times_before(self.around.clock.now(), tzlocal.get_localzone())
-        missed = 0
-        for due, _ in zip(times, range(MAX_TIMES_TRIED), strict=False):
-            if due <= since or missed == MAX_MISSED_COUNTED:
-                break
-            missed += self.is_missed(due)
+        zone, missed = tzlocal.get_localzone(), 0
+        times = schedule.times_before(self.around.clock.now(), zone)
+        while missed < MAX_MISSED_COUNTED and (due := next(times, since)) > since:
+            if (slept_at := self.around.gaps.start_of_gap_at(due)) is None:
+                missed += self.is_overdue(due)
+            else:
+                # Cron skips what falls due while the machine sleeps, and that is no one's fault.
+                times = schedule.times_before(slept_at, zone)
         return missed

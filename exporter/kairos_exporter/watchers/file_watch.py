@@ -4,6 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kairos_core.errors import KairosError
 from kairos_core.excerpts import describe_ending, excerpt
@@ -21,6 +22,14 @@ SUCCESS_PATTERN = (
 )
 
 
+class _Outline(NamedTuple):
+    # The latest ctime.
+    newest: int
+    files: int
+    # Of the names, sizes and times.
+    digest: int
+
+
 class FileWatcher(Watcher[FileWatch]):
     def look(self) -> Sequence[Reading]:
         # Verdicts reached under other settings say nothing about these.
@@ -29,17 +38,21 @@ class FileWatcher(Watcher[FileWatch]):
             kept = {key: value for key, value in self.memory.items() if key in ("places", "logs")}
             self.memory = {"settings": settings, **kept}
         files = self._list()
-        is_first = "tree" not in self.memory
-        changed, count = (list(files), 0) if is_first else self._changes(files)
+        outline, is_first = _outline(files), "tree" not in self.memory
+        changed, count = (list(files), 0) if is_first else self._changes(files, outline)
         # Files that came with a renamed folder show no change of their own.
-        is_reshaped = count and (not changed or len(files) != self.memory["tree"][1])
+        is_reshaped = count and (
+            not changed or outline.files != _Outline(*self.memory["tree"]).files
+        )
         errors = self._check_front_matter(files, list(files) if is_reshaped else changed)
         if not self.watch.command:
             errors += self._read_logs(files)
         elif self.watch.uses("build_error") and (is_first or count or self.memory["check_again"]):
-            files = self._run_check(self.watch.command, files, is_repeat=not (is_first or count))
+            outline = self._run_check(
+                self.watch.command, outline, is_repeat=not (is_first or count)
+            )
         errors = self.memory.get("check", []) + errors
-        self.memory["tree"] = _outline(files)
+        self.memory["tree"] = outline
         names = some_of([] if is_first else [self._short(path) for path in changed[:1000]])
         findings = {
             "build_error": Finding(
@@ -65,30 +78,30 @@ class FileWatcher(Watcher[FileWatch]):
         except FileNotFoundError:
             raise KairosError(f"{self.path} does not exist; correct the watch's `path`") from None
 
-    def _changes(self, files: Files) -> tuple[list[str], int]:
+    def _changes(self, files: Files, outline: _Outline) -> tuple[list[str], int]:
         """By ctime, which no tool can set back, so that no list of files has to be kept."""
-        newest, count, digest = self.memory["tree"]
-        if _outline(files)[2] == digest:
+        before = _Outline(*self.memory["tree"])
+        if outline.digest == before.digest:
             return [], 0
-        changed = sorted(path for path, status in files.items() if status.st_ctime_ns > newest)
-        return changed, max(1, len(changed) + max(0, count - len(files)))
+        changed = sorted(path for path, stamp in files.items() if stamp.changed > before.newest)
+        return changed, max(1, len(changed) + max(0, before.files - outline.files))
 
-    def _run_check(self, command: str, before: Files, is_repeat: bool) -> Files:
+    def _run_check(self, command: str, before: _Outline, is_repeat: bool) -> _Outline:
         folder = self.path if self.path.is_dir() else self.path.parent
         finished = self.run(command, cwd=folder, merge_errors=True)
         said = f"the check {describe_ending(finished.status, finished.output)}"
         self.memory["check"] = [] if finished.ok else [said]
         # What changed meanwhile is its own output or an edit that it missed. One more run covers
         # the edit, and no more than one keeps a build from setting itself off for ever.
-        after = self._list()
-        self.memory["check_again"] = not is_repeat and _outline(after) != _outline(before)
+        after = _outline(self._list())
+        self.memory["check_again"] = not is_repeat and after != before
         return after
 
     def _read_logs(self, files: Files) -> list[str]:
         is_log = name_matcher(self.watch.logs)
         logs = {
-            path: status
-            for path, status in files.items()
+            path: stamp
+            for path, stamp in files.items()
             if is_log(os.path.basename(path)) or (path == str(self.path) and not _is_markdown(path))
         }
         errors = {path: line for path, line in self.memory.get("logs", {}).items() if path in logs}
@@ -146,10 +159,9 @@ def _is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".mdx", ".markdown"))
 
 
-def _outline(files: Files) -> list[int]:
-    """The latest ctime, the count, and a digest of the names, sizes and times."""
+def _outline(files: Files) -> _Outline:
     digest = sum(
-        zlib.crc32(os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}"))
-        for path, status in files.items()
+        zlib.crc32(os.fsencode(f"{path} {stamp.size} {stamp.modified}"))
+        for path, stamp in files.items()
     )
-    return [max((status.st_ctime_ns for status in files.values()), default=0), len(files), digest]
+    return _Outline(max((s.changed for s in files.values()), default=0), len(files), digest)

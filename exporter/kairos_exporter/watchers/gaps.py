@@ -22,8 +22,8 @@ class Gaps:
             self.spans = (*self.spans, (then, now))[-MAX_GAPS:]
         self._last = now, awake
 
-    def covers(self, moment: float) -> bool:
-        return any(start < moment <= end for start, end in self.spans)
+    def start_of_gap_at(self, moment: float) -> float | None:
+        return next((start for start, end in self.spans if start < moment <= end), None)
 
     def watched_since(self, moment: float) -> float:
         """The seconds since `moment`, less the gaps."""

@@ -82,5 +82,5 @@ class OpenClawWatcher(JobWatcher):
         # Unlike cron, OpenClaw catches up after sleep, so only the time awake is allowed for.
         due = figure("nextRunAtMs") / 1000
         is_running = entry.get("status") == "running"
-        is_late = bool(due) and self.around.gaps.watched_since(due) > self.watch.grace
+        is_late = bool(due) and self.is_overdue(due)
         return self.job_reading(job, int(is_late and not is_running))

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
-from kairos_core.expressions.tree import Kind
+from kairos_core.expressions.tree import ExpressionError, Kind
 from kairos_core.features import Check, Status
+from kairos_core.readings import Reading
 from kairos_exporter.watchers.post import Post
 
 # Not `job`, which Prometheus keeps for the target.
@@ -40,12 +41,22 @@ def _samples(post: Post) -> Iterator[tuple[list[str], str, str, float]]:
 
 
 def watch_checks(posts: Iterable[Post]) -> Iterator[Check]:
-    for reading in (reading for post in posts for reading in post.readings):
-        subject = f"{reading.watch} {reading.subject}".strip()
-        if reading.failure:
-            status = Status.WARNING if reading.failure_may_pass else Status.PROBLEM
-            yield Check("Watchers", subject, status, reading.failure)
-        elif reading.caveat:
-            yield Check("Watchers", subject, Status.WARNING, reading.summary, reading.caveat)
-        else:
-            yield Check("Watchers", subject, Status.OK, reading.summary or "has not looked yet")
+    for post in posts:
+        for reading in post.readings:
+            subject = f"{post.watcher.name} {reading.about.get('job', '')}".strip()
+            finding = reading.failure or reading.summary or "has not looked yet"
+            yield Check("Watchers", subject, _status(post, reading), finding, reading.caveat)
+
+
+def _status(post: Post, reading: Reading) -> Status:
+    if reading.failure:
+        return Status.WARNING if reading.failure_may_pass else Status.PROBLEM
+    try:
+        # The watcher itself works, but "ok" beside "connection refused" would mislead.
+        has_found = any(
+            condition.holds(reading.values) and not reading.findings[condition.alert].premature
+            for condition in post.watch.conditions
+        )
+    except ExpressionError:
+        return Status.PROBLEM
+    return Status.WARNING if has_found or reading.caveat or post.watcher.is_unsure else Status.OK

@@ -50,14 +50,14 @@ def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
     by_inode = {place.inode: place for place in before.values()}
     places: dict[str, _Place] = {}
     # Known logs go first: a new one may turn out to be what one of them was rotated into.
-    for path, status in sorted(logs.items(), key=lambda log: (log[0] not in before, log[0])):
+    for path, stamp in sorted(logs.items(), key=lambda log: (log[0] not in before, log[0])):
         place = before.get(path)
-        if place and place[:3] == (status.st_ino, status.st_mtime, status.st_size):
+        if place and place[:3] == (stamp.inode, stamp.modified, stamp.size):
             places[path] = place
         elif path not in places:
             with suppress(FileNotFoundError), _Log(path) as log:
                 # Where this very file was read to, under whatever name it had then.
-                same = by_inode.get(status.st_ino)
+                same = by_inode.get(stamp.inode)
                 if same and log.continues(same):
                     yield log.read(same.offset)
                 elif not is_first:

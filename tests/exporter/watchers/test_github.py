@@ -1,6 +1,7 @@
 import pytest
 
-from kairos_core.settings.watches.git import GitHubSettings
+from kairos_core.settings.watches.git import GitHubSettings, GitWatch
+from kairos_exporter.watchers.github import GitHub
 from kairos_exporter.watchers.github_checks import project_of
 from tests.support.mock_github import MockGitHub
 from tests.support.repos import git, make_repo, write
@@ -111,6 +112,17 @@ def test_the_token_is_sent_in_place_of_netrc_and_follows_no_link_elsewhere(
         github.extra_headers = {"Link": f'<{elsewhere.url}/repos/acme/site/pulls>; rel="next"'}
         assert watch_site(token="right-token").look() == []
     assert (github.answered, elsewhere.requests) == ([200, 200], [])
+
+
+def test_the_public_token_comes_from_the_environment_or_else_from_gh(tmp_path, monkeypatch, clock):
+    write(tmp_path / "gh", '#!/bin/sh\necho "token for $4"')
+    (tmp_path / "gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    # Only the token is looked for: no request goes out.
+    find = GitHub(GitWatch(id="w", type="git", path=tmp_path), clock)._find_token
+    assert find() == "token for github.com\n"
+    monkeypatch.setenv("GITHUB_TOKEN", "from the environment")
+    assert find() == "from the environment"
 
 
 def test_a_renamed_repo_is_followed(watch_site, github, head):

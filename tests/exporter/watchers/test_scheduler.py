@@ -111,6 +111,12 @@ def test_an_exporter_that_is_away_is_no_recovery(watch):
     assert types(watching.look()) == ["command"]
 
 
+def test_doctor_tells_a_watch_that_cannot_run_from_one_that_has_found_something(watch):
+    watching = watch(command("a", "true"), command("b", "false"), command("c", "no-such-program"))
+    watching.look()
+    assert [check.status for check in watching.watchers.checks()] == ["ok", "warning", "problem"]
+
+
 def scrape(watch, tmp_path):
     write(make_repo(tmp_path / "site") / "new", "")
     watching = watch(

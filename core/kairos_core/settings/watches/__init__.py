@@ -34,7 +34,7 @@ def _by_type(data: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     if not isinstance(data, dict):
         raise ValueError("expected keys with values here, like `{id: site, type: git, path: ~/s}`")
     key = next((key for key in data if plain_key(str(key)) == "type"), None)
-    if key is None:
+    if key is None or data[key] is None:
         raise bad_key("type", f"this is required; {suggestion('', TYPES)}")
     name = plain_key(str(data[key]))
     if name not in TYPES:

@@ -48,6 +48,10 @@ class Condition:
     alert: str
     expression: Expression
 
+    def holds(self, values: Mapping[str, object]) -> bool | None:
+        """None while a value that it needs is unknown. May raise `ExpressionError`."""
+        return self.expression.holds(values) if self.expression.names <= values.keys() else None
+
 
 class Watch(Section):
     # Where a condition uses several variables, the first of them here decides the alert's type.
