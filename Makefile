@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test lint format bench lock
+.PHONY: run demo test lint format bench docs dashboards lock
 
 run: $(VENV)/.run
 	@$(BIN)/kairos up
@@ -25,6 +25,12 @@ format: $(VENV)/.dev
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.support.reference
+
+dashboards: $(VENV)/.dev
+	$(BIN)/python -m grafana
 
 # Needs uv.
 lock:

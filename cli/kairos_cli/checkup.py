@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from kairos_cli.session_rows import SessionRows
+from kairos_cli.session_rows import SessionRows, own_sampler
 from kairos_core.client import Client
 from kairos_core.errors import BadInputError, KairosError
 from kairos_core.features import Check, Status
@@ -63,7 +63,6 @@ def _without_daemon(home: Home) -> Iterator[Check]:
     from kairos_core.clock import Clock
     from kairos_core.remote.inspector import RemoteInspector
     from kairos_core.remote.rules import RemoteRules
-    from kairos_exporter.sampler import Sampler
     from kairos_responder.asks.desk import AskDesk
     from kairos_responder.context import Context
     from kairos_responder.episodes import Episodes
@@ -72,7 +71,7 @@ def _without_daemon(home: Home) -> Iterator[Check]:
 
     # The features as the daemon would build them, but never started, and with nothing stored.
     settings, state, clock = load_settings(home), open_state(None), Clock()
-    sampler = Sampler(home, lambda: settings, clock, read_only=True)
+    sampler = own_sampler(home)
     machine = (sampler, RemoteInspector(home))
     context = Context(home, lambda: settings, clock, state, Episodes(state, clock), *machine)
     yield from sampler.checks()

@@ -132,12 +132,13 @@ class Forwarder(Feature):
         import requests
 
         fleet = self._context.settings().fleet
-        token = {"Authorization": f"Bearer {fleet.token.get_secret_value()}"} if fleet.token else {}
+        token = fleet.token.get_secret_value() if fleet.token else ""
         try:
             response = requests.post(
                 url + ALERTS_PATH,
                 json=[alert.to_api_v2() for alert in alerts],
-                headers=token,
+                headers={"Authorization": f"Bearer {token}"} if token else {},
+                auth=(fleet.user, token) if fleet.user else None,
                 verify=str(fleet.trust) if fleet.trust else True,
                 timeout=TIMEOUT_SECONDS,
                 allow_redirects=False,

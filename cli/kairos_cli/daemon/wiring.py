@@ -118,7 +118,7 @@ class Wiring:
         self._insight = rules = self._add(
             Rules(*basics, self.exporter, self._inspector, self._sink)
         )
-        self._databases.append(rules._store.database)
+        self._databases.append(rules.database)
         if self._on_sample and self._on_reading:
             self._on_sample(rules.wake)
             self._on_reading(self._add(WatchRules(*basics, self._readings, self._sink)).wake)

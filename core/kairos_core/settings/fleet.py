@@ -24,6 +24,9 @@ class FleetSettings(Section):
         (), description="Each Alertmanager, or the central responder, that gets this host's alerts."
     )
     token: SecretStr | None = Field(None, description="The bearer token that they take.")
+    user: str | None = Field(
+        None, description="For Alertmanager's basic authentication, with `token` as the password."
+    )
     trust: FullPath | None = Field(
         None, description="The PEM certificate that they are checked against; else the public ones."
     )

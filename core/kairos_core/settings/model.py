@@ -29,7 +29,10 @@ _FalseIsOff = BeforeValidator(lambda value: "off" if value in (False, "false", "
 
 
 class Settings(Section):
-    listen: Listen = Field("127.0.0.1:24767", description="Takes effect at the next start.")
+    listen: Listen = Field(
+        "127.0.0.1:24767",
+        description="Where the pages, the API and `/metrics` are; port 0 takes any free one.",
+    )
     parts: PartSettings = Field(default_factory=PartSettings)
     tls: TlsSettings | None = None
     proxy_hosts: Annotated[tuple[Annotated[str, AnyCase], ...], OneOrMany] = Field(

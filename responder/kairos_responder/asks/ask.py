@@ -81,6 +81,12 @@ class Ask:
         moments = (self.changed_at, self.sent_at, self.reminded_at, self.outcome.recovered_at)
         return max([self.created_at, *filter(None, moments)])
 
+    @property
+    def _has_a_timer(self) -> bool:
+        if self.state is State.ANSWERED:
+            return not self.outcome.looked_again
+        return not self.withdrawn and self.state in (State.PENDING, State.SENT, *READ)
+
     def reminder_due(self, settings: AskSettings) -> bool:
         waiting = self.state in READ and not (self.withdrawn or self.cannot_tell)
         return waiting and self.reminded_at is None and self.waited >= settings.remind_after
@@ -139,7 +145,7 @@ class Ask:
 
     def after(self, seconds: float, now: float, settings: AskSettings) -> Self:
         """Let watched time pass. While Kairos cannot tell, no timer may claim that it can."""
-        if self.cannot_tell or (self.withdrawn and self.state is not State.ANSWERED):
+        if self.cannot_tell or not self._has_a_timer:
             return self
         ask = replace(self, waited=self.waited + seconds)
         if self.state in (State.PENDING, State.SENT) and ask.waited >= settings.not_reached_after:

@@ -33,10 +33,12 @@ REMOVE_FILES = (
 BESIDE = {
     "above_others": "the other sessions' usual",
     "new_session": "the usual on this machine",
+    "record": "your highest in the week before",
     "leak": "the level before the climb",
 }
 LEADS = {
     "leak": "your memory keeps climbing: ",
+    "stuck": "your CPU has not moved for hours, as when a process spins: ",
     "memory_jump": "your memory jumped while the machine was short of it: ",
 }
 STORMS = {
