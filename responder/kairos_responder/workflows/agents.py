@@ -18,7 +18,7 @@ from kairos_responder.context import Context
 from kairos_responder.workflows.processes import Launcher
 from kairos_responder.workflows.results import Result
 from kairos_responder.workflows.runs import TASK_SESSION
-from kairos_responder.workflows.templates import Template, Values, value_of
+from kairos_responder.workflows.templates import Template, Values, value_of, whole
 from kairos_responder.workflows.totals import COST, TASKS, Totals
 
 # A tool prints its answer last, after events that may be far longer than the answer.
@@ -117,7 +117,7 @@ def _count_against(context: Context, cap: Cap) -> None:
 def _read_answer(result: Result, mode: Headless, name: str) -> Result:
     try:
         answer = mode.read(result.output)
-        text = answer.text.encode(errors="replace").decode().strip()
+        text = whole(answer.text).strip()
         cost = None if answer.cost is None else float(answer.cost)
     except UNREADABLE:
         return replace(result, failure=result.failure or f"agent {name} gave no answer")

@@ -226,3 +226,9 @@ def _outcome(do: Callable[[], Outcome]) -> Outcome | Result:
         return do()
     except (KairosError, ExpressionError) as error:
         return Result(failure=str(error))
+    except _WithdrawnError:
+        raise
+    except Exception as error:
+        # Left to escape, it would make a repeatable step run again for ever.
+        log.exception("a step failed unexpectedly")
+        return Result(failure=f"Kairos could not do it ({type(error).__name__}); see its log")

@@ -95,6 +95,9 @@ def _stamps(folder: Path) -> dict[str, _Stamp]:
         files = os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return {}
+    except OSError:
+        # Reading the folder as a file gives the error to show.
+        return {".": None}
     # Editors keep their locks and drafts under names that start with a dot.
     wanted = (f for f in files if f.lower().endswith((".yaml", ".yml")) and not f.startswith("."))
     return {file: _stamp(f"{folder}/{file}") for file in wanted}

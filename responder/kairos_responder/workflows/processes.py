@@ -1,6 +1,7 @@
 """The commands of steps and tasks, on record for as long as they run."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -12,9 +13,9 @@ import psutil
 
 from kairos_core.database import Database
 from kairos_core.errors import KairosError
-from kairos_core.orphans import adopt_orphans
 from kairos_core.signals import is_running, standing
 from kairos_core.subprocesses import Finished, end_command, run_command
+from kairos_responder.workflows.strays import end_strays, mark
 
 # Holds a command back until its pid is saved. If Kairos dies first, the command never starts.
 _GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "kairos")
@@ -41,16 +42,17 @@ class Launcher:
     ) -> Finished:
         if folder and not folder.is_dir():
             raise KairosError(f"its folder, {folder}, does not exist")
-        started: list[int] = []
+        started: list[tuple[int, int]] = []
 
         def record(pid: int) -> None:
-            found = standing(pid)
+            start = found.start if (found := standing(pid)) else 0
+            mark(pid, start)
             with self.guard(), self.database.transaction() as connection:
                 connection.execute(
                     "INSERT INTO run_processes VALUES (?, ?, ?, ?)",
-                    (self.owner, pid, found.start if found else 0, time.time()),
+                    (self.owner, pid, start, time.time()),
                 )
-            started.append(pid)
+            started.append((pid, start))
 
         finished = run_command(
             [*_GATE, *argv],
@@ -59,27 +61,36 @@ class Launcher:
             keep_end=True,
             stdin=f"\n{stdin}".encode(errors="replace"),
             cwd=folder or Path.home(),
-            env={**os.environ, **variables, "KAIROS_WORKFLOW_RUN": self.owner},
+            env={**os.environ, **variables, "PATH": _path(), "KAIROS_WORKFLOW_RUN": self.owner},
             cancel=self.stopping,
             # A step that restarts a service means it to stay.
             leave_background=True,
             on_start=record,
-            before_exec=adopt_orphans,
         )
-        with self.database.transaction() as connection:
-            connection.execute(
-                "DELETE FROM run_processes WHERE owner = ? AND pid = ?", (self.owner, *started)
-            )
+        ((pid, start),) = started
+        if finished.timed_out or finished.cancelled:
+            end_strays(pid, start)
+        _forget(self.database, self.owner, pid)
         return finished
 
 
 def end_processes(database: Database, owner: str) -> None:
     """Ends the commands that a run or triage has going, whichever process started them."""
-    for row in database.query("SELECT * FROM run_processes WHERE owner = ?", (owner,)):
+    for pid, start, recorded_at in database.query(
+        "SELECT pid, start, recorded_at FROM run_processes WHERE owner = ?", (owner,)
+    ):
         # On Linux a start counts from boot, so one from before the last boot could match anew.
-        if row["recorded_at"] >= psutil.boot_time() and is_running(row["pid"], row["start"]):
-            end_command(row["pid"])
-        with database.transaction() as connection:
-            connection.execute(
-                "DELETE FROM run_processes WHERE owner = ? AND pid = ?", (owner, row["pid"])
-            )
+        if recorded_at >= psutil.boot_time() and is_running(pid, start):
+            end_command(pid)
+            end_strays(pid, start)
+        _forget(database, owner, pid)
+
+
+def _path() -> str:
+    """With `kairos` on it, which a service manager's PATH may lack."""
+    return os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
+
+
+def _forget(database: Database, owner: str, pid: int) -> None:
+    with database.transaction() as connection:
+        connection.execute("DELETE FROM run_processes WHERE owner = ? AND pid = ?", (owner, pid))

@@ -11,7 +11,7 @@ from kairos_core.expressions import Expression, parse_expression
 from kairos_core.settings.model import Settings
 from kairos_core.text import printable, suggestion
 from kairos_responder.workflows.shell import ShellCommand
-from kairos_responder.workflows.templates import Template, parse_template
+from kairos_responder.workflows.templates import Template, parse_template, whole
 
 ALERT = "alert.*"
 ALWAYS = ("run.id", "run.workflow", "last.ok", "last.exit_status", "last.errors")
@@ -38,7 +38,7 @@ def scope_of(info: ValidationInfo) -> Scope:
 def text_of(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("expected text here; put quotes around it")
-    return value
+    return whole(value)
 
 
 def _fixed(text: str) -> str:

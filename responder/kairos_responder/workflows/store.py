@@ -10,6 +10,7 @@ from kairos_core.clock import Clock
 from kairos_core.database import Database
 from kairos_core.errors import NotFoundError
 from kairos_responder.workflows.runs import Run, RunDetail, RunState, StepRecord, StepState, Trigger
+from kairos_responder.workflows.templates import whole
 from kairos_responder.workflows.totals import RUNS, Totals
 
 _SELECT_RUNS = (
@@ -92,7 +93,7 @@ class RunStore:
         episode: int | None = None,
     ) -> int:
         with self._database.transaction() as connection:
-            texts = (json.dumps(alert), json.dumps(definition))
+            texts = (whole(json.dumps(alert, ensure_ascii=False)), json.dumps(definition))
             added = connection.execute(
                 "INSERT INTO runs (workflow, trigger, episode, state, created_at, alert,"
                 " definition) VALUES (?, ?, ?, 'queued', ?, ?, ?)",

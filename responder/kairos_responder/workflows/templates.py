@@ -17,14 +17,6 @@ _NAME = re.compile(r"\s*([^\W\d][\w-]*(?:\.[\w-]+)*)\s*\}")
 _SHELLS_OWN = re.compile(r"[A-Z_][A-Z0-9_]*(?![\w.])|[\d#@*?!$-]")
 
 
-class MissingValueError(KairosError):
-    """Putting nothing in its place could turn `rm -r /data/${name}` into something else."""
-
-    def __init__(self, name: str) -> None:
-        cause = "the alert has no such field" if name.startswith("alert.") else "nothing saved it"
-        super().__init__(f"${{{name}}} has no value: {cause}")
-
-
 @dataclass(frozen=True)
 class Template:
     # One more than there are names: the text before, between and after them.
@@ -61,10 +53,18 @@ def parse_template(text: str, known: Collection[str], *, for_shell: bool = False
 
 
 def value_of(values: Values, name: str, missing: str | None = None) -> str:
-    value = look_up(values, name)
-    if value is not None:
-        # JSON can spell half a character, which no pipe or database takes.
-        return as_text(value).encode(errors="replace").decode()
-    if missing is None:
-        raise MissingValueError(name)
-    return missing
+    """Never empty for want of a value, which would turn `rm -r /data/${name}` into a disaster."""
+    if (value := look_up(values, name)) is not None:
+        return whole(as_text(value))
+    if missing is not None:
+        return missing
+    cause = "nothing has saved it"
+    if name.startswith("alert."):
+        field = name.removeprefix("alert.")
+        cause = f"the run's alert lacks it; by hand, start the run with --alert {field}=VALUE"
+    raise KairosError(f"${{{name}}} has no value: {cause}")
+
+
+def whole(text: str) -> str:
+    """JSON and YAML can spell half a character, which no pipe or database takes."""
+    return text.encode(errors="replace").decode()

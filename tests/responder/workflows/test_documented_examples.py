@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -19,8 +18,7 @@ BLOCKS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
-def examples(bench, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+def examples(bench):
     # Each answers with the line of its task that tells of the error.
     agents = {name: {"command": "grep rror"} for name in ("reviewer", "fixer")}
     bench.configure(json.dumps({"agents": agents}))

@@ -54,7 +54,7 @@ def test_commands_run_in_the_folder_of_the_step_or_the_workflow(bench):
     assert "does not exist" in run.steps[1].failure
 
 
-# An orphan that has also left its group can be found only where the shell can adopt it.
+# An orphan that has also left its group can be found only on Linux.
 ORPHAN = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(300)"
 ESCAPE = f"{sys.executable} -c '{ORPHAN}' > escaped &"
 SPREAD = (
@@ -78,7 +78,8 @@ def test_a_cancel_ends_all_of_the_steps_processes(bench):
 
 
 def test_a_timeout_ends_all_of_the_steps_processes(bench):
-    run = bench.run("steps: [{kind: shell, timeout: 0.3s, command: sleep 300 & echo $!; wait}]")
+    command = "sleep 300 & echo $!; (setsid env -i sleep 300 & echo $!); wait"
+    run = bench.run({"steps": [{"kind": "shell", "timeout": "0.5s", "command": command}]})
     assert "did not finish" in run.reason
     wait_until_gone(*map(int, run.steps[0].output.split()))
 
@@ -143,3 +144,8 @@ def test_a_message_has_its_own_severity_or_the_alerts(bench, step, alert, severi
 def test_a_value_is_never_read_as_a_template(bench):
     bench.run("steps: [{kind: notify, message: '${alert.a} $${x}'}]", a="${alert.b}", b="secret")
     assert bench.told[0].body == "${alert.b} ${x}"
+
+
+def test_half_a_character_in_an_alert_or_a_file_breaks_nothing(bench):
+    run = bench.run(r'steps: [{kind: notify, message: "\ud800 ${alert.title}"}]', title="\udcff")
+    assert (run.state, run.title, bench.told[0].body) == ("succeeded", "?", "? ?")

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from kairos_responder.notify.service import Notifier
 from kairos_responder.triage import Triage
 from tests.support.responder import an_alert
 
@@ -15,7 +16,8 @@ LOWER_BOTH = [
 @pytest.fixture
 def triage(bench):
     agent = "echo call >> trail; cat > prompt; cat answer"
-    bench.configure(f"{{agents: {{judge: {{command: '{agent}'}}}}, triage: {{agent: judge}}}}")
+    settings = {"agents": {"judge": {"command": agent}}, "triage": {"agent": "judge"}}
+    bench.configure(json.dumps(settings | {"quiet_hours": "off"}))
     holds = {}
     triage = Triage(bench.context, holds.__setitem__)
 
@@ -74,3 +76,18 @@ def test_it_is_off_by_default_and_then_holds_nothing(bench, triage):
     bench.configure("")
     (episode,) = triage("[]", an_alert())
     assert (triage.holds["triage"](episode), bench.lines()) == (0, [])
+
+
+@pytest.mark.parametrize(("verdict", "messages"), [([], 1), (LOWER_BOTH, 0)])
+def test_the_human_hears_of_an_alert_only_after_the_verdict(bench, triage, verdict, messages):
+    notifier = Notifier(bench.context)
+    notifier.hold_for("triage", triage.holds["triage"])
+
+    def queued():
+        notifier.tick()
+        return len(bench.context.database.query("SELECT * FROM outbox"))
+
+    bench.context.episodes.receive([an_alert()])
+    assert queued() == 0
+    triage(json.dumps(verdict))
+    assert queued() == messages

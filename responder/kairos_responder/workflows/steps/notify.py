@@ -51,7 +51,9 @@ class Notify(Step):
             page=run.page,
         )
         attempt.teller.tell(notice)
-        return Result(notice.body)
+        context = attempt.context
+        held = context.settings().quiet_hours.holds(notice.severity, context.clock.now())
+        return Result(notice.body, errors="(It waits for the end of quiet hours.)" if held else "")
 
     def describe(self, values: Values) -> str:
         who = f"{self.to} on {self.target}" if self.to else self.target or "every channel"

@@ -32,8 +32,9 @@ class Wait(ProcessStep):
     def _for_or_until(self) -> Self:
         if (self.duration is None) == (self.until is None):
             raise ValueError("give either `for`, like 2m, or `until` with an expression")
-        if self.command and not self.until:
-            raise bad_key("command", "only a wait with `until` polls a command")
+        for key in ("command", "every", "timeout"):
+            if key in self.model_fields_set and not self.until:
+                raise bad_key(key, "only a wait with `until` takes this; remove it")
         return self
 
     def perform(self, attempt: Attempt) -> Result | Pause:
