@@ -5,7 +5,6 @@ import sys
 
 PR_SET_CHILD_SUBREAPER = 36
 
-# Looked up now, because a forked child of a process with threads must not enter the loader.
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
