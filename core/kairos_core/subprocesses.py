@@ -71,14 +71,12 @@ def run_command(
     cancel: threading.Event | None = None,
     leave_background: bool = False,
     on_start: Callable[[int], None] | None = None,
-    before_exec: Callable[[], object] | None = None,
 ) -> Finished:
     """Runs a string with /bin/sh, or a list as it is, in a process group of its own.
 
     Each stream keeps `limit` bytes: the first, or with `keep_end` the last. The whole group is
     killed at the timeout or on `cancel`, and also after an ordinary exit unless `leave_background`.
-    `on_start` is given the pid before the command is given its input. `before_exec` runs in
-    the forked child, where it must take no lock and import nothing.
+    `on_start` is given the pid before the command is given its input.
     """
     began = time.monotonic()
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
@@ -92,7 +90,6 @@ def run_command(
             cwd=cwd,
             env=env,
             start_new_session=True,
-            preexec_fn=before_exec,
         )
     except (OSError, ValueError) as error:
         raise CannotStartError(printable(f"cannot run {argv[0]}: {error}", 400)) from None
