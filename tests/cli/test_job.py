@@ -25,7 +25,7 @@ def test_input_output_and_status_pass_through_and_the_report_is_kept_with_no_dae
         "exited with status 3: no space",
         "@daily",
     )
-    done = kairos.run("job", "backup", "--", "no-such-program", "--password=x", status=127)
+    done = kairos.run("job", "backup", "--", "./no-such-program", "--password=x", status=127)
     assert (report(kairos).consecutive_failures, report(kairos).schedule) == (2, "@daily")
     assert "no-such-program" in report(kairos).error
     kairos.run("job", "--forget", "backup")

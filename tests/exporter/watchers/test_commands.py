@@ -52,7 +52,7 @@ def test_a_spike_is_judged_by_a_usual_that_outlasts_a_restart(watch, printed):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"command": "no-such-program"}, "not found"),
+        ({"command": "./no-such-program"}, "cannot run"),
         ({"command": "sleep 60", "timeout": "0.1s"}, "did not finish"),
         ({"command": "echo many", "alert_on": "value > 1"}, "no number was printed"),
         ({"command": "echo many", "alert_on": "output > 1"}, "needs a number"),
