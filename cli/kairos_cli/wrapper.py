@@ -41,7 +41,7 @@ def stand_in_for(
     for stream in (0, 1):
         os.dup2(nothing, stream)
     while True:
-        number, reached_command = _next_signal()
+        number, reached_command = _next_signal(child)
         if number == signal.SIGCHLD:
             _reap(child, ended)
         elif not reached_command:
@@ -59,7 +59,7 @@ def _become(command: Sequence[str]) -> NoReturn:
         os._exit(NOT_FOUND if missing else NOT_RUNNABLE)
 
 
-def _next_signal() -> tuple[int, bool]:
+def _next_signal(command: int) -> tuple[int, bool]:
     """Its number, and whether the command has been sent it too."""
     if IS_MACOS:
         # macOS does not tell who sent it, so those that a terminal sends are taken for its.
@@ -69,7 +69,9 @@ def _next_signal() -> tuple[int, bool]:
     info = signal.sigwaitinfo(_WATCHED)
     # A terminal that hangs up tells only the leader of its session.
     told_alone = info.si_signo in (signal.SIGHUP, signal.SIGCONT) and os.getsid(0) == os.getpid()
-    return info.si_signo, info.si_code == SI_KERNEL and not told_alone
+    # The command itself signals this process only by signalling its whole group.
+    to_group = info.si_pid == command or (info.si_code == SI_KERNEL and not told_alone)
+    return info.si_signo, to_group
 
 
 def _in_foreground() -> bool:

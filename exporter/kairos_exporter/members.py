@@ -52,7 +52,7 @@ def commands_of(processes: Iterable[Process], session: str) -> list[Command]:
     """Largest in memory first."""
     groups: dict[tuple[str, bool], list[Process]] = {}
     for process in sorted(processes, key=lambda p: -p.memory):
-        if process.role is not Role.WRAPPER and not process.status.zombie:
+        if process.role is not Role.WRAPPER and process.is_running:
             groups.setdefault((_name(process), process.role is Role.TOOL), []).append(process)
     commands = [
         Command(

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 MAX_PID = 2**22
 # Commands come and go all the time, and most can be placed again without the store.
-ROUTINE_SAVE_SECONDS = MINUTE
+ROUTINE_SAVE_SECONDS = 5 * MINUTE
 
 
 class Sampler(Feature):
@@ -48,7 +48,7 @@ class Sampler(Feature):
         self._clock = clock
         self._read_only = read_only
         self.system = system or native_system()
-        self._store = SessionStore(home.state / "sessions.json", self.system.processes.boot)
+        self._store = SessionStore(home.state, self.system.processes.boot)
         self._tracker = Tracker(self.system.processes, self._store, settings, clock)
         self._temp = TempFolders(lambda: self._sessions, settings)
         self._measurement = Measurement(self.system, self._tracker, self._temp, clock)
@@ -56,7 +56,6 @@ class Sampler(Feature):
         self._subscribers: list[Callable[[], None]] = []
         self._snapshot: Snapshot | None = None
         self._sessions: tuple[Session, ...] = ()
-        self._saved: object = None
         self._saver = Loop("session_store", self._save, patience=10 * MINUTE)
         self.loops = [Loop("sampler", self._tick), self._temp.loop, self._saver]
 
@@ -191,7 +190,6 @@ class Sampler(Feature):
         with self._lock:
             if self._read_only or not self._tracker.has_looked:
                 return DAY
-            description = self._store.describe(self._tracker.roster)
-        if description != self._saved and self._store.write(description):
-            self._saved = description
+            files = self._store.describe(self._tracker.roster)
+        self._store.write(files)
         return ROUTINE_SAVE_SECONDS

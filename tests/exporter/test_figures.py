@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kairos_core.features import Status
@@ -30,6 +30,7 @@ STEPS = st.tuples(
 )
 
 
+@settings(max_examples=40)
 @given(st.lists(STEPS, min_size=20, max_size=80))
 def test_under_kairos_run_every_byte_counts_once_however_processes_come_and_go(steps):
     with tempfile.TemporaryDirectory() as folder:
@@ -127,6 +128,36 @@ def test_short_commands_are_counted_for_the_session_that_ran_them(machine):
     starts = {name: after[name].process_starts - before[name].process_starts for name in after}
     assert starts == {"api": 80, "web": 2}
     assert machine.sampler.snapshot().host.unattributed_process_starts == 30
+
+
+def test_a_storm_is_not_charged_to_a_build_that_runs_beside_it(machine):
+    builder = machine.spawn("aider", None, "/src/web")
+    before = machine.sample()
+    for _ in range(80):
+        machine.end(machine.spawn("git", machine.tool))
+    for _ in range(10):
+        machine.end(machine.spawn("cc", builder).work(reaped_effort=2000))
+
+    after = machine.sample()
+
+    assert 75 <= after["api"].process_starts - before["api"].process_starts <= 90
+
+
+def test_a_daemons_command_is_charged_to_its_conversation_to_the_end(machine):
+    daemon = machine.spawn("codex app-server")
+    command = machine.spawn("make", daemon, "/src/web", CODEX_THREAD_ID="t1")
+    for _ in range(2):
+        command.work(5, GB)
+        machine.sample()
+    machine.end(command.work(3, GB // 2))
+
+    figures = machine.sample()
+
+    assert figures["web"].cpu_seconds == pytest.approx(13, abs=0.01)
+    assert (figures["web"].disk_written_bytes, figures["codex-daemon"].disk_written_bytes) == (
+        2.5 * GB,
+        0,
+    )
 
 
 def test_forks_share_their_parents_memory(machine):

@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import pydantic_core
 import pytest
 
 from kairos_core.units import HOUR
@@ -226,6 +227,21 @@ def test_a_launcher_and_its_child_are_one_session(machine):
     assert all(member.is_tool for member in machine.sampler.members())
 
 
+@pytest.mark.parametrize("child", ["/bin/opencode", "/bin/opencode install"])
+def test_a_tool_that_forks_or_runs_itself_stays_the_sessions_process(machine, child):
+    tool = machine.spawn("/bin/opencode")
+    copy = machine.spawn(child, tool)
+
+    assert machine.owners(copy) == ["api"]
+    assert [session.pid for session in machine.sessions().values()] == [tool.pid]
+
+
+def test_paths_that_are_not_text_still_make_json(machine):
+    machine.spawn("/\udcff/aider", None, "/src/caf\udce9", TMPDIR="/\udcff")
+
+    assert b"/src/caf?" in pydantic_core.to_json(machine.sessions())
+
+
 class TestSharedDaemon:
     @pytest.fixture
     def daemon(self, machine):
@@ -276,12 +292,24 @@ class TestSharedDaemon:
 
         assert "editor" not in machine.sample(2 * HOUR)
 
-    def test_a_thread_is_known_by_its_lock_before_it_runs_anything(self, machine, daemon, home):
+    def load(self, daemon, home):
         codex = home.state / ".codex"
         transcript = codex / "sessions/2027/01/02/rollout-2027-01-02T10-t9.jsonl"
         transcript.parent.mkdir(parents=True)
         transcript.write_text(json.dumps({"payload": {"cwd": "/src/editor"}}) + "\n")
         daemon.files = [f"{codex}/thread-writer-locks/t9.lock"]
+        return codex
+
+    def test_a_first_look_pairs_a_thread_with_a_later_terminal(self, machine, daemon, home):
+        self.load(daemon, home)
+        terminal = machine.spawn("codex", None, "/src/editor")
+        command = self.command(machine, daemon, "t9", "/tmp")
+
+        assert machine.owners(terminal, command) == ["editor", "editor"]
+        assert set(machine.sessions()) == {"api", "editor", "codex-daemon"}
+
+    def test_a_thread_is_known_by_its_lock_before_it_runs_anything(self, machine, daemon, home):
+        codex = self.load(daemon, home)
         assert machine.sessions()["editor"].conversation == "t9"
 
         daemon.files = []

@@ -19,6 +19,7 @@ class CommandLine:
     program: str
     arguments: Sequence[str]
     whole: Sequence[str]
+    is_script: bool
 
     @classmethod
     def parse(cls, whole: Sequence[str]) -> "CommandLine":
@@ -30,7 +31,7 @@ class CommandLine:
             at = next((n for n, word in enumerate(words) if n and not word.startswith("-")), 0)
             if not {"-c", "-lc", "-ec", "-e"}.isdisjoint(words[:at]):
                 at = 0
-        return cls(_SUFFIX.sub("", words[at].rpartition("/")[2]), words[at + 1 :], whole)
+        return cls(_SUFFIX.sub("", words[at].rpartition("/")[2]), words[at + 1 :], whole, at > 0)
 
     @property
     def asks_for_help(self) -> bool:

@@ -4,7 +4,6 @@ When a process is reaped, its totals are added to its parent's. What was already
 becomes a debt, which that growth pays off; the rest is the work of children that no sample saw.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 from kairos_exporter.system.interface import Processes
@@ -14,17 +13,17 @@ from kairos_exporter.tracking.tracker import SWEEP_SECONDS, Tracker
 
 # Positions in `Counters` that reaping adds to.
 _INHERITED = range(1, len(Counters._fields))
-_REAPED_EFFORT = Counters._fields.index("reaped_effort")
+_REAPED_CPU, _REAPED_EFFORT, _WRITTEN = map(
+    Counters._fields.index, ("reaped_cpu", "reaped_effort", "written")
+)
 
 
 @dataclass
 class Entries:
     """One sample's."""
 
-    # The effort of children that came and went unseen, by their reaper's session.
-    unseen_effort: dict[TrackedSession | None, float] = field(
-        default_factory=lambda: defaultdict(float)
-    )
+    # The effort of children that came and went unseen, by their reaper.
+    unseen_effort: dict[Process, float] = field(default_factory=dict)
     # The cores and bytes a second of what a tool or wrapper reaped, which no process shows.
     finished: dict[TrackedSession, tuple[float, float]] = field(default_factory=dict)
 
@@ -48,10 +47,14 @@ class Ledger:
             if not process.gone
         }
         reapers = {process for process, grown in growth.items() if grown[_REAPED_EFFORT]}
+        self._tracker.forget_gone()
         debts = [(process, self._debt(process)) for process in changes.gone]
         for process, debt in (*self._unpaid, *debts):
             _pay(process, debt, growth, reapers)
         self._unpaid = debts
+        for process in changes.gone:
+            if process.parent and process.parent in reapers and before is not None:
+                _claim_last_moments(process, growth[process.parent], now - before)
 
         for process in self._rated:
             process.cpu_rate, process.write_rate = 0, process.write_rate and 0
@@ -92,7 +95,8 @@ class Ledger:
         self, process: Process, grown: Counters, reaped: bool, span: float | None, entries: Entries
     ) -> None:
         cpu, written = grown.cpu + grown.reaped_cpu, grown.written
-        entries.unseen_effort[process.owner] += grown.reaped_effort
+        if grown.reaped_effort > 0.5:
+            entries.unseen_effort[process] = grown.reaped_effort
         if session := process.owner:
             totals = session.totals
             totals.cpu += grown.reaped_cpu if process.role is Role.WRAPPER else cpu
@@ -136,3 +140,18 @@ def _pay(
                 paid = min(debt[at], grown[at])
                 debt[at] -= paid
                 grown[at] -= paid
+
+
+def _claim_last_moments(process: Process, grown: list[float], seconds: float) -> None:
+    """Takes what it used after the last sample back from a reaper outside its session.
+
+    A shared daemon or init has other children too, so it takes no more than its last pace allows.
+    """
+    if process.left is None or (process.parent and process.parent.owner is process.left):
+        return
+    cpu = min(grown[_REAPED_CPU], (process.cpu_rate or 0) * seconds)
+    written = min(grown[_WRITTEN], (process.write_rate or 0) * seconds)
+    grown[_REAPED_CPU] -= cpu
+    grown[_WRITTEN] -= written
+    process.left.totals.cpu += cpu
+    process.left.totals.written += written

@@ -30,7 +30,12 @@ class Mounts:
             self._basis = mounts, sessions
             self._roles = self._choose(mounts, sessions)
         figures = self._reader.map(mount.path for mount in self._roles)
-        return tuple(_sample(m, role, figures.get(m.path)) for m, role in self._roles.items())
+        # One that refuses is another user's. One that hangs is still there, with unknown figures.
+        return tuple(
+            _sample(mount, role, figures.get(mount.path))
+            for mount, role in self._roles.items()
+            if mount.path in figures or mount.path in self._reader.stuck
+        )
 
     def close(self) -> None:
         self._reader.close()

@@ -29,6 +29,11 @@ def _prefix(folder: str) -> str:
     return (folder.casefold() if IS_MACOS else folder).rstrip("/") + "/"
 
 
+def valid_text(path: str) -> str:
+    """A path may hold bytes that are not UTF-8, and JSON cannot."""
+    return path.encode(errors="replace").decode()
+
+
 class Candidate:
     def __init__(self, system: Processes, process: Process) -> None:
         self._system = system
@@ -50,11 +55,12 @@ class Candidate:
 
     @cached_property
     def executable(self) -> str:
-        return self._system.executable(self.pid)
+        return valid_text(self._system.executable(self.pid))
 
     @cached_property
     def environment(self) -> Mapping[str, str]:
-        return self._system.environment(self.pid, KEPT_VARIABLES)
+        found = self._system.environment(self.pid, KEPT_VARIABLES)
+        return {name: valid_text(value) for name, value in found.items()}
 
     def open_files(self) -> Sequence[str]:
         return self._system.open_files(self.pid)

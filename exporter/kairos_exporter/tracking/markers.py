@@ -39,6 +39,9 @@ class Markers:
         news = {
             MARKERS[name].tool for name, value in process.markers.items() if old.get(name) != value
         }
+        if parent and parent.daemon_of:
+            # Any other marker dates from the terminal that happened to start the daemon.
+            news &= {parent.daemon_of}
         named = [self._resolve(tool, candidate) for tool in _TOOLS if tool.tool in news]
         return max(filter(None, named), key=lambda s: s.info.started_at, default=None)
 

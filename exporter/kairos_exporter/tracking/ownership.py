@@ -53,16 +53,18 @@ class Ownership:
         """Places those that are new or may run a new program, and finds registered sessions."""
         due = [p for p in processes if p.looks_due or p.examined_as != p.status.image]
         due.sort(key=lambda process: (process.status.start, process.pid))
-        candidates = [Candidate(self._system, process) for process in due]
-        commands = [candidate for candidate in candidates if self._examine(candidate)]
-        described = len(self._tools.known)
-        for tool, process in self._registries.entries():
-            if process not in self._tools.known:
-                self._tools.recognise(
-                    tool, Kind.SESSION, Candidate(self._system, process), self.scope
-                )
-        registered = len(self._tools.known) > described
+        commands, hosted = [], []
+        for candidate in (Candidate(self._system, process) for process in due):
+            # What a daemon runs waits until the terminals and its conversations are known.
+            if any(ancestor.daemon_of for ancestor in candidate.process.lineage()):
+                hosted.append(candidate)
+            elif self._examine(candidate):
+                commands.append(candidate)
+        registered = self._find_registered()
         self._tools.follow(self.scope)
+        if hosted:
+            commands += filter(self._examine, hosted)
+            registered |= self._find_registered()
         # Markers are looked up again, now that every running session has been found.
         for candidate in commands:
             if candidate.process.markers and (registered or candidate.process.owner is None):
@@ -77,6 +79,14 @@ class Ownership:
                 del self._departed_leaders[next(iter(self._departed_leaders))]
         process.left = process.owner
         assign(process, None)
+
+    def _find_registered(self) -> bool:
+        found = [
+            self._tools.recognise(tool, Kind.SESSION, Candidate(self._system, process), self.scope)
+            for tool, process in self._registries.entries()
+            if process not in self._tools.known
+        ]
+        return any(found)
 
     def _examine(self, candidate: Candidate) -> bool:
         """Returns whether it is an ordinary process, and one that may be read."""

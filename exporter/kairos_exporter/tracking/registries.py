@@ -1,21 +1,27 @@
 """Watching the folders in which tools list their sessions, for every profile in use."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping
 
 from kairos_core.agents.recogniser import Recogniser
 from kairos_core.agents.recognisers import BUILT_IN
 from kairos_exporter.tracking.process import Process
 
-Stamp = tuple[int, int] | None
+# A file's time is coarse, so one this fresh could change again and keep it.
+FRESH_SECONDS = 2
+
+Stamp = object
 
 
 def stamp_of(path: str) -> Stamp:
+    """Equal to an earlier one only if the file or folder has not changed since."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size
+    is_fresh = abs(time.time() - status.st_mtime) < FRESH_SECONDS
+    return object() if is_fresh else (status.st_mtime_ns, status.st_size)
 
 
 class Registries:

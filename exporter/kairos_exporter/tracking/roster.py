@@ -9,7 +9,7 @@ from kairos_core.clock import Clock
 from kairos_core.sessions import Session
 from kairos_core.settings.measuring import MeasuringSettings
 from kairos_core.text import printable
-from kairos_exporter.tracking.candidate import Candidate, Scope
+from kairos_exporter.tracking.candidate import Candidate, Scope, valid_text
 from kairos_exporter.tracking.process import Process, Role
 from kairos_exporter.tracking.session import TrackedSession, assign
 from kairos_exporter.tracking.table import ProcessTable
@@ -51,7 +51,7 @@ class Roster:
             tool=tool,
             pid=first.pid,
             started_at=first.started_at,
-            folder=folder,
+            folder=valid_text(folder),
             project=printable(os.path.basename(folder) or folder, MAX_NAME),
             environment=locations_of(first),
             workflow_run=first.environment.get(WORKFLOW_VARIABLE, ""),
@@ -72,6 +72,8 @@ class Roster:
             return
         if owner is not None:
             self.relist(owner)
+            placed_by_parent = process.parent is not None and process.parent.owner is owner
+            self._table.orphaned |= not placed_by_parent and not process.markers
         moving = [(process, role)]
         while moving:
             member, role = moving.pop()
@@ -135,8 +137,8 @@ class Roster:
 
     def _is_running(self, session: TrackedSession, settings: MeasuringSettings) -> bool:
         if session.active_at is None:
-            return any(not anchor.status.zombie for anchor in session.anchors)
-        if session.daemon is None or session.daemon.gone or session.daemon.status.zombie:
+            return any(anchor.is_running for anchor in session.anchors)
+        if session.daemon is None or not session.daemon.is_running:
             return False
         if session.is_loaded or session.has_commands:
             session.active_at = self._clock.awake()

@@ -49,7 +49,7 @@ class TrackedSession:
 
     @property
     def has_commands(self) -> bool:
-        return any(p.role is Role.COMMAND and not p.status.zombie for p in self.members)
+        return any(p.role is Role.COMMAND and p.is_running for p in self.members)
 
     def change(self, **fields: Any) -> None:
         """`info` stays the same object for as long as it stays equal."""

@@ -12,6 +12,9 @@ from kairos_exporter.tracking.roster import Roster, locations_of
 from kairos_exporter.tracking.session import TrackedSession
 from kairos_exporter.tracking.table import ProcessTable
 
+# Equals no file's, so that a new tool is described once more, after its stamp has been taken.
+_UNREAD = object()
+
 
 class Tools:
     def __init__(
@@ -28,9 +31,9 @@ class Tools:
         process = candidate.process
         if process.gone or not scope.holds(candidate.folder):
             return False
-        launched = None if kind is Kind.DAEMON else _launched_by(process, tool)
-        if self._is_copy(candidate, tool):
+        if kind is Kind.SESSION and self._is_copy(candidate, tool):
             return False
+        launched = self._launched_by(process, tool) if kind is Kind.SESSION else None
         if (description := tool.describe(candidate)) is None:
             return False
         folder = description.folder if scope.holds(description.folder) else candidate.folder
@@ -49,7 +52,7 @@ class Tools:
         elif launched and process.parent:
             # From here on the child speaks for the session.
             self.known[process.parent] = (tool, Description(), None)
-        self._apply(tool, candidate, description, None, scope)
+        self._apply(tool, candidate, description, _UNREAD)
         return True
 
     def follow(self, scope: Scope) -> None:
@@ -59,10 +62,13 @@ class Tools:
             now = stamp_of(last.changes_with)
             if now != stamp or (last.unsettled and process in self._table.changes.moved):
                 candidate = Candidate(self._system, process)
-                self._apply(tool, candidate, tool.describe(candidate) or last, now, scope)
+                said = tool.describe(candidate) or last
+                self._apply(tool, candidate, said, now)
+                if said.hosted is not None:
+                    self._daemons.load(candidate, said.hosted, scope)
 
     def _apply(
-        self, tool: Recogniser, candidate: Candidate, said: Description, stamp: Stamp, scope: Scope
+        self, tool: Recogniser, candidate: Candidate, said: Description, stamp: Stamp
     ) -> None:
         if (session := candidate.process.owner) is None:
             return
@@ -73,27 +79,35 @@ class Tools:
         wrapped = any(anchor.role is Role.WRAPPER for anchor in session.anchors)
         self._roster.name(session, "" if wrapped and session.given_name else said.name)
         self._roster.converse(session, said.conversation, said.temp_folder)
-        if said.hosted is not None:
-            self._daemons.load(candidate, said.hosted, scope)
+
+    def _launched_by(self, process: Process, tool: Recogniser) -> TrackedSession | None:
+        """The session whose launcher, or whose `kairos run`, started it as its main child."""
+        parent = process.parent
+        if tool is RUN or parent is None or parent.owner is None or parent.daemon_of:
+            return None
+        if parent.role is Role.WRAPPER:
+            # Its other children are orphans that it has adopted.
+            eldest = min(parent.children or [process], key=lambda p: (p.status.start, p.pid))
+            return parent.owner if eldest is process else None
+        # A launcher is a script, and unlike the tool it gives its child no Unix session.
+        is_launcher = (
+            parent.role is Role.TOOL
+            and tool.has_launcher
+            and parent.owner.info.tool == tool.tool
+            and parent.status.unix_session == process.status.unix_session
+            and Candidate(self._system, parent).command.is_script
+        )
+        return parent.owner if is_launcher else None
 
     def _is_copy(self, candidate: Candidate, tool: Recogniser) -> bool:
         """A worker, or a fork that has yet to start its own program, looks just like the tool."""
         parent = candidate.process.parent
         if parent is None or parent.owner is None or parent.daemon_of or tool.registry:
             return False
-        if tool.is_users_own and parent.owner.info.tool == tool.tool:
-            return True
+        above = Candidate(self._system, parent)
+        if parent.owner.info.tool == tool.tool and tool is not RUN:
+            runs_itself = parent.role is Role.TOOL and not above.command.is_script
+            if tool.is_users_own or (runs_itself and above.executable == candidate.executable):
+                return True
         forked = parent.status.image == candidate.process.status.image
-        return forked and self._system.arguments(parent.pid) == candidate.command.whole
-
-
-def _launched_by(process: Process, tool: Recogniser) -> TrackedSession | None:
-    """The session whose launcher, or whose `kairos run`, started this tool as its main child."""
-    parent = process.parent
-    if tool is RUN or parent is None or parent.owner is None or parent.daemon_of:
-        return None
-    if parent.role is Role.WRAPPER:
-        eldest = min(parent.children or [process], key=lambda p: (p.status.start, p.pid))
-        return parent.owner if eldest is process else None
-    same_tool = tool.has_launcher and parent.owner.info.tool == tool.tool
-    return parent.owner if parent.role is Role.TOOL and same_tool else None
+        return forked and above.command.whole == candidate.command.whole

@@ -1,7 +1,6 @@
 """Keeps the process table and the sessions current, at a cost that follows what has run."""
 
 import math
-import time
 from collections.abc import Iterable
 
 from kairos_core.clock import Clock
@@ -75,7 +74,7 @@ class Tracker:
         return orphaned
 
     def take_changes(self) -> Changes:
-        self._forget_gone()
+        self.forget_gone()
         changes, self.table.changes, self._forgotten = self.table.changes, Changes(), 0
         return changes
 
@@ -97,7 +96,7 @@ class Tracker:
         known = len(born)
         self.table.discover(thorough)
         for process in born[known:]:
-            if self._system.started_at(process.status.start) > time.time() - LIVELY_SECONDS:
+            if self._system.started_at(process.status.start) > self._clock.now() - LIVELY_SECONDS:
                 self.keep_lively(process)
         if self._configured is None:
             self._store.restore(self.roster, self.table, now)
@@ -110,11 +109,11 @@ class Tracker:
                 self.table.changes.moved[process] = None
             moved = self.table.changes.moved
         self._configured = settings.sessions
-        self._forget_gone()
+        self.forget_gone()
         self.ownership.examine(moved)
         self.roster.retire(settings.measuring)
 
-    def _forget_gone(self) -> None:
+    def forget_gone(self) -> None:
         gone = self.table.changes.gone
         for process in gone[self._forgotten :]:
             self.lively.pop(process, None)

@@ -14,7 +14,8 @@ from kairos_exporter.system.linux.procfs import number, read
 
 # Local, though their source is no device.
 _LOCAL = {"tmpfs", "zfs", "btrfs", "bcachefs", "virtiofs"}
-_PLUMBING = re.compile(r"/(proc|sys|run/credentials|dev(?!/shm))(/|$)")
+# The last are the single files that a container is lent from its host's disk.
+_PLUMBING = re.compile(r"/(proc|sys|run/credentials|dev(?!/shm))(/|$)|/etc/(host|resolv)")
 
 
 class LinuxMachine:
