@@ -77,7 +77,7 @@ class Database:
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
         with self._lock:
-            return self._run(lambda connection: connection.execute(sql, parameters).fetchall())
+            return self._record(lambda connection: connection.execute(sql, parameters).fetchall())
 
     def maintain(self) -> None:
         """When the disk has room: writes memory back, and tops up the space reserved inside."""
@@ -144,7 +144,7 @@ class Database:
         if self.path is None or not (damaged or file.is_refusal(error)):
             raise error
         memory = file.in_memory()
-        self._unread = damaged or not file.copy_into(memory, self._disk)
+        self._unread = damaged or not file.copy_into(memory, self._disk, self.path)
         self._migrate(memory)
         self._connection, self.failure = memory, getattr(error, "strerror", None) or str(error)
         if damaged:

@@ -67,13 +67,18 @@ def check(connection: sqlite3.Connection) -> None:
         raise _FailedCheckError("database disk image is malformed")
 
 
-def copy_into(memory: sqlite3.Connection, disk: sqlite3.Connection | None) -> bool:
+def copy_into(memory: sqlite3.Connection, disk: sqlite3.Connection | None, path: Path) -> bool:
     """Copies what is committed. False if it cannot be read."""
-    if disk is None:
-        return False
     try:
-        disk.rollback()
-        disk.backup(memory)
+        if disk:
+            disk.rollback()
+            disk.backup(memory)
+        elif os.path.exists(f"{path}-wal"):
+            return False
+        else:
+            # Not even an empty log could be made, as when the disk has no inodes left.
+            with closing(_read_only(path, "immutable=1")) as frozen:
+                frozen.backup(memory)
     except sqlite3.Error:
         return False
     return True
@@ -108,7 +113,7 @@ def close_keeping_log(connection: sqlite3.Connection, path: Path) -> None:
     """The last connection to close deletes the log, half the reserve, unless it is read-only."""
     with (
         suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", 0, uri=True)) as last,
+        closing(_read_only(path)) as last,
     ):
         last.execute("PRAGMA schema_version")
         connection.execute("PRAGMA wal_checkpoint")
@@ -142,6 +147,10 @@ def _connect(target: Path | str, pragmas: str) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def _read_only(path: Path, options: str = "") -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&{options}", timeout=0, uri=True)
 
 
 def _bytes(connection: sqlite3.Connection, pages: str) -> int:

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from kairos_core.alerts import Alert, Severity
@@ -36,7 +37,7 @@ class Episode:
     # False for an alert that was first seen already resolved.
     seen_firing: bool = True
 
-    @property
+    @cached_property
     def severity(self) -> Severity:
         if self.alert.severity is Severity.CRITICAL:
             return Severity.CRITICAL
@@ -61,7 +62,7 @@ class Episode:
             recovered=ended and bool(row["recovered"]),
             level=row["level"] and Severity(row["level"]),
             level_reason=row["level_reason"],
-            notes=json.loads(row["notes"]),
+            notes={} if row["notes"] == "{}" else json.loads(row["notes"]),
             received_at=row["received_at"],
             seen_firing=row["reported_at"] is not None,
         )
@@ -91,7 +92,7 @@ class Episodes:
         """
         with self._database.transaction() as connection:
             reports = Reports(connection, self._clock.now(), self._revisions())
-            refused = reports.store(alerts, relabel_wait, self._has_room(max_firing))
+            refused = reports.store(alerts, relabel_wait, self._fullness(max_firing))
             self._firing_at_most += reports.opened
         if reports.changed:
             self._announce()
@@ -172,11 +173,11 @@ class Episodes:
             )
         return deleted.rowcount == BATCH
 
-    def _has_room(self, max_firing: int | None) -> bool:
+    def _fullness(self, max_firing: int | None) -> float:
         if max_firing is None or self._firing_at_most < max_firing:
-            return True
+            return 0
         self._firing_at_most = sum(self.count_firing().values())
-        return self._firing_at_most < max_firing
+        return self._firing_at_most / max_firing
 
     def _revisions(self) -> Callable[[], int]:
         """Hands out revisions, for the rest of the caller's transaction."""

@@ -32,8 +32,8 @@ class Reports:
         self.changed = False
         self.opened = 0
 
-    def store(self, alerts: Sequence[Alert], relabel_wait: float, may_open: bool) -> int:
-        """Returns how many new alerts were turned away."""
+    def store(self, alerts: Sequence[Alert], relabel_wait: float, fullness: float) -> int:
+        """Returns how many new alerts were turned away. `fullness` is 1 at the limit."""
         refused = 0
         for alert in _in_order(alerts, relayed=relabel_wait > 0):
             key, wait = alert.key, relabel_wait if alert.is_own else 0
@@ -42,8 +42,8 @@ class Reports:
             ).fetchone()
             if last is not None and self._continue(last, alert, wait):
                 continue
-            if may_open or alert.is_own or alert.severity == "critical":
-                self._open(key, alert)
+            if fullness < 1 or (fullness < 2 and (alert.is_own or alert.severity == "critical")):
+                self._open(key, alert, came_back=last is not None)
             else:
                 refused += 1
         return refused
@@ -107,7 +107,7 @@ class Reports:
         )
         return bool(earlier.fetchall())
 
-    def _open(self, key: str, alert: Alert) -> None:
+    def _open(self, key: str, alert: Alert, came_back: bool) -> None:
         row = _content(alert) | {
             "revision": self._next_revision(),
             "key": key,
@@ -115,6 +115,7 @@ class Reports:
             "starts_at": alert.starts_at,
             "latest_start": alert.starts_at,
             "received_at": self._now,
+            "came_back": came_back,
         }
         if alert.resolved:
             row |= {"ended_at": self._end_of(alert)} | _outcome(alert)

@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+from contextlib import closing, suppress
 
 import pytest
 from hypothesis import given
@@ -119,6 +120,23 @@ def test_it_starts_on_a_full_disk_with_no_reserve(disk, path, earlier):
     database.maintain()
     assert count(Database(path, SCHEMA)) == earlier + 1
     assert database.set_aside is None
+
+
+def test_with_no_inode_left_for_its_log_it_starts_with_its_data(tmp_path, path):
+    with small_disk(tmp_path, 32, inodes=10):
+        with closing(sqlite3.connect(path)) as earlier:
+            earlier.executescript(f"PRAGMA journal_mode=WAL; {SCHEMA[0]}; PRAGMA user_version=1")
+            earlier.executescript("INSERT INTO notes VALUES (1, 'kept')")
+        with suppress(OSError):
+            for number in range(10):
+                (tmp_path / str(number)).touch()
+        database = Database(path, SCHEMA)
+        add(database)
+        assert database.failure
+        for file in tmp_path.glob("?"):
+            file.unlink()
+        database.maintain()
+        assert (count(Database(path, SCHEMA)), database.set_aside) == (2, None)
 
 
 @pytest.mark.parametrize("offset", [0, 4096, 5 * 4096])

@@ -59,6 +59,12 @@ def test_an_unknown_zone_gets_a_suggestion(zone, mend):
         settings_from(f"quiet_hours: {{timezone: {zone}}}")
 
 
+def test_with_no_zone_named_it_follows_the_machine_s(monkeypatch, recwarn):
+    for zone in ("Asia/Tokyo", "Europe/Lisbon"):
+        monkeypatch.setenv("TZ", zone)
+        assert QuietHours().zone == ZoneInfo(zone)
+
+
 @given(IN_2027, st.sampled_from(ZONES), st.integers(4, 22), st.integers(4, 22))
 def test_quiet_follows_the_wall_clock_with_the_start_in_and_the_end_out(at, zone, start, end):
     hours, at = QuietHours(start=start, end=end, timezone=zone), at - at % 1800

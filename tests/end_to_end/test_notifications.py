@@ -133,7 +133,8 @@ def test_the_desktop_shows_text_as_text_a_glance_silently_and_opens_the_page(kai
     kairos.environment["PATH"] = f"{kairos.root / 'bin'}{os.pathsep}{kairos.environment['PATH']}"
     kairos.configure(quiet_hours="off")
     kairos.start("responder")
-    assert "did not show it" in kairos.run("notify", "--test", status=1).stdout
+    wait_for(lambda: "no working channel" in kairos.output("responder"), "the warning")
+    assert "no notification server" in kairos.run("notify", "--test", status=1).stdout
 
     shown = start_notification_server(kairos)
     words = {"summary": f"{NASTY} click me", "description": NASTY}

@@ -180,6 +180,8 @@ def test_at_the_limit_only_new_lesser_alerts_from_outside_are_refused(episodes):
     with pytest.raises(UnavailableError, match="1 new ones were not taken"):
         episodes.receive(batch, max_firing=1)
     assert [episode.alert.name for episode in episodes.firing()] == ["Trouble", "Grave", "Trouble"]
+    with pytest.raises(UnavailableError):
+        episodes.receive([an_alert("Graver", "critical")], max_firing=1)
 
 
 def test_a_level_moves_an_alert_between_the_counts_but_never_lowers_a_critical_one(episodes):

@@ -21,9 +21,11 @@ with open(sys.argv[1], "ab", buffering=0) as file:
 
 
 @contextmanager
-def small_disk(folder, megabytes=64):
+def small_disk(folder, megabytes, inodes=10_000):
     require_root("mount a small filesystem")
-    mounted = subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder])
+    mounted = subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m,nr_inodes={inodes}", "tmpfs", folder]
+    )
     require(mounted.returncode == 0, "cannot mount a filesystem here")
     try:
         yield folder

@@ -1,5 +1,6 @@
 """Listing alerts, and asking not to be told of them."""
 
+import re
 from typing import Any
 
 import click
@@ -77,6 +78,8 @@ def mute(
     named = {target: name for target, name in targets.items() if name is not None}
     if sum(map(bool, (named, everything, listing, end is not None))) > 1:
         raise BadInputError("give only one of: what to mute, --all, --list, --end")
+    if re.fullmatch(r"\d+[smhd]|all|everything", named.get("alert", "")):
+        raise BadInputError("to mute everything, write `kairos mute --all --for 2h`")
     if named or everything:
         try:
             body = named | {"all": everything, "duration": parse_duration(duration)}

@@ -28,7 +28,9 @@ class IntakeSettings(Section):
         " the same alert under changed labels.",
     )
     max_firing: int = Field(
-        250_000, ge=1, description="Past this many, new outside alerts below critical get a 503."
+        250_000,
+        ge=1,
+        description="Past this many, new alerts get a 503; critical ones at twice it.",
     )
     keep_for: Duration = Field(7 * DAY, ge=HOUR, description="How long an ended alert is stored.")
     keep_most: int = Field(250_000, ge=100, description="The most ended alerts that are stored.")

@@ -1,7 +1,9 @@
 """When the human is not to be woken."""
 
+import os
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -33,6 +35,18 @@ def _known_zone(name: str) -> str:
     raise ValueError(f"no time zone is called {printable(name, 60)!r}; {mend}")
 
 
+@lru_cache(maxsize=1)
+def _machine_zone(*cache_key: str | None) -> tzinfo:
+    """Looked up again when the key changes, so that quiet hours travel with a laptop."""
+    import tzlocal
+
+    try:
+        return tzlocal.reload_localzone()
+    except (KeyError, ValueError, OSError):
+        # A TZ such as `CET-1CEST` names no zone, but the C library knows its present offset.
+        return datetime.now(UTC).astimezone().tzinfo or UTC
+
+
 class QuietHours(Section):
     enabled: bool = Field(True, description="Off, no hour is quiet; the summary still comes.")
     start: TimeOfDay = Field(time(23), description="The first quiet minute.")
@@ -58,13 +72,11 @@ class QuietHours(Section):
         """The zone in which Kairos shows times and reads schedules."""
         if self.timezone:
             return ZoneInfo(self.timezone)
-        import tzlocal
-
         try:
-            return tzlocal.get_localzone()
-        except (KeyError, ValueError, OSError):
-            # A TZ such as `CET-1CEST` names no zone, but the C library knows its present offset.
-            return datetime.now(UTC).astimezone().tzinfo or UTC
+            chosen = os.readlink("/etc/localtime")
+        except OSError:
+            chosen = ""
+        return _machine_zone(chosen, os.environ.get("TZ"))
 
     def is_quiet(self, moment: float) -> bool:
         if not self.enabled or self.start == self.end:

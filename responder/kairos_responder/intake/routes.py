@@ -11,10 +11,10 @@ from flask_openapi3.blueprint import APIBlueprint
 from kairos_core.alerts import Alert
 from kairos_core.errors import UnavailableError
 from kairos_core.web.access import Access, allow
-from kairos_core.web.openapi import returns
+from kairos_core.web.openapi import returns, takes
 from kairos_core.web.paging import json_response
 from kairos_responder.context import Context
-from kairos_responder.intake.bodies import parse_api_v2, parse_webhook
+from kairos_responder.intake.bodies import PostedAlerts, Webhook, parse_api_v2, parse_webhook
 from kairos_responder.intake.signature import require_signature
 
 log = logging.getLogger(__name__)
@@ -46,14 +46,18 @@ def intake_routes(context: Context) -> APIBlueprint:
         return json_response(Receipt(len(alerts), on_disk), 200 if on_disk else 202)
 
     @routes.post("/api/v2/alerts")
+    @takes(PostedAlerts)
     @returns(Receipt)
+    @returns(Receipt, 202)
     @allow(Access.INGEST)
     def post_alerts() -> Response:
         """Take alerts as Prometheus and vmalert send them."""
         return store(parse_api_v2(request.get_data(), context.clock.now()))
 
     @routes.post("/webhook")
+    @takes(Webhook)
     @returns(Receipt)
+    @returns(Receipt, 202)
     @allow(Access.INGEST)
     def post_webhook() -> Response:
         """Take the webhook of Alertmanager or Grafana."""

@@ -61,7 +61,7 @@ class Decisions:
 
     def _decide(self, connection: sqlite3.Connection, row: sqlite3.Row) -> None:
         episode, before = Episode.from_row(row), Attention.from_row(row)
-        case = self._case(episode, before, row["key"])
+        case = self._case(episode, before, row)
         if episode.ended_at is None:
             after = self._firing(connection, case)
         else:
@@ -71,13 +71,9 @@ class Decisions:
         if after.reason != before.reason or after.told_at != before.told_at:
             self._made[after.reason].append(episode)
 
-    def _case(self, episode: Episode, attention: Attention, key: str) -> Case:
+    def _case(self, episode: Episode, attention: Attention, row: sqlite3.Row) -> Case:
         new = attention.told_at is None
-        told_before = new and self._database.query(
-            "SELECT told_at FROM episodes JOIN attention ON episode = id WHERE key = ?"
-            f" AND told_rank >= ? ORDER BY id DESC LIMIT {FLAPS_TOLD}",
-            (key, episode.severity.rank),
-        )
+        told_before = self._told_before(row) if new and row["came_back"] else []
         holds = {
             author: episode.received_at + seconds(episode)
             for author, seconds in self._holds.items()
@@ -91,8 +87,16 @@ class Decisions:
             quiet_until=self._quiet_until,
             muted_until=muted_until(self._mutes, episode.alert) if self._mutes else None,
             holds=holds,
-            told_before=[row[0] for row in told_before or ()],
+            told_before=told_before,
         )
+
+    def _told_before(self, row: sqlite3.Row) -> list[float]:
+        earlier = self._database.query(
+            "SELECT told_at FROM episodes JOIN attention ON episode = id WHERE key = ?"
+            f" AND told_rank >= ? ORDER BY id DESC LIMIT {FLAPS_TOLD}",
+            (row["key"], row["rank"]),
+        )
+        return [told_at for (told_at,) in earlier]
 
     def _firing(self, connection: sqlite3.Connection, case: Case) -> Attention:
         verdict, before, severity = decide(case), case.attention, case.episode.severity

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Delivery:
     def __init__(self, context: Context) -> None:
         self.loop = Loop("delivery", self.tick)
-        self.outbox = Outbox(context.database)
+        self.outbox = Outbox(context.database, context.episodes)
         # By channel and outcome.
         self.counts: Counter[tuple[str, str]] = Counter()
         self._context = context
@@ -45,7 +45,7 @@ class Delivery:
             elif to.channel in channels:
                 wait = self._start(to, channels[to.channel], oldest, gather)
             else:
-                self.outbox.readdress(to.channel, [n for n, c in channels.items() if c.severities])
+                self.outbox.readdress(to.channel, channels)
                 wait = 0
             # Never long, since the wall clock may jump past the end of quiet hours.
             pause = min(pause, wait, MINUTE)
@@ -104,7 +104,7 @@ class Delivery:
     def _deliver(self, to: Destination, channel: Channel, ranks: list[int], pace: Pace) -> None:
         batch = self.outbox.take(to, ranks, self._context.settings().host)
         if batch.messages:
-            message = combine(batch.messages, transport_for(channel).max_bytes)
+            message = combine(batch.messages, transport_for(channel).max_bytes, batch.more)
             self._send(to.channel, channel, message)
             if pace.error:
                 log.warning("the channel %s works again", to.channel)

@@ -10,7 +10,6 @@ from kairos_core.text import printable
 from kairos_core.units import count_of
 
 MAX_TITLE = 150
-MAX_DETAILS = 100
 
 
 @dataclass(frozen=True)
@@ -29,23 +28,26 @@ class Message:
     link: str = ""
 
 
-def combine(messages: Sequence[Message], limit: int) -> Message:
-    """One message with a body of at most `limit` bytes, the most urgent part first."""
-    if len(messages) == 1:
+def combine(messages: Sequence[Message], limit: int, more: Sequence[str] = ()) -> Message:
+    """One message with a body of at most `limit` bytes, the most urgent part first.
+
+    `more` names further alerts that it covers.
+    """
+    if len(messages) == 1 and not more:
         return replace(messages[0], body=cut(messages[0].body, limit))
     ordered = sorted(messages, key=lambda message: (message.silent, -message.severity.rank))
-    body = "\n\n".join(f"{m.title}\n{m.body}".strip() for m in ordered[: limit // 4])
-    if _size(body) > limit or len(ordered) > limit // 4:
-        body = "\n".join(bullets([message.title for message in ordered], limit))
-    more = f" (and {len(ordered) - 1:,} more)"
+    body = "\n\n".join(f"{m.title}\n{m.body}".strip() for m in ordered)
+    if more or _size(body) > limit:
+        body = "\n".join(bullets([message.title for message in ordered], limit, len(more)))
+    others = f" (and {len(ordered) - 1 + len(more):,} more)"
     return Message(
-        title=printable(ordered[0].title, MAX_TITLE - len(more)) + more,
+        title=printable(ordered[0].title, MAX_TITLE - len(others)) + others,
         body=body,
         severity=ordered[0].severity,
         page=ordered[0].page if len({message.page for message in ordered}) == 1 else "/",
         silent=ordered[0].silent,
-        alerts=[name for message in ordered for name in message.alerts],
-        details=[detail for message in ordered[:MAX_DETAILS] for detail in message.details],
+        alerts=[name for message in ordered for name in message.alerts] + list(more),
+        details=[detail for message in ordered for detail in message.details],
     )
 
 

@@ -8,8 +8,9 @@ from enum import StrEnum
 
 from kairos_core.alerts import Severity
 from kairos_core.database import Database
-from kairos_core.settings.channels import Channel
-from kairos_responder.episodes import Episode
+from kairos_core.settings.channels import Channel, Channels
+from kairos_core.text import printable
+from kairos_responder.episodes import Episodes
 from kairos_responder.notify.attention import SEVERITIES
 from kairos_responder.notify.messages import Message
 from kairos_responder.notify.wording import describe
@@ -17,6 +18,8 @@ from kairos_responder.notify.wording import describe
 # Above critical: the human asked for it just now, so nothing holds it.
 REQUESTED = len(Severity)
 MAX_IN_MESSAGE = 5000
+# More than any channel has room for. The rest of a storm is only named and counted.
+MAX_WORDED = 100
 
 
 class Kind(StrEnum):
@@ -39,8 +42,10 @@ class Destination:
 
 @dataclass(frozen=True)
 class Batch:
-    ids: Sequence[int]
+    ids: list[int]
     messages: Sequence[Message]
+    # The names of the alerts past `MAX_WORDED`.
+    more: Sequence[str]
     critical: int
 
 
@@ -52,10 +57,11 @@ def queue_episode(
     rank: int,
     now: float,
 ) -> None:
-    connection.executemany(
-        "INSERT INTO outbox (channel, kind, rank, queued_at, episode) VALUES (?, ?, ?, ?, ?)",
-        [(channel, kind, rank, now, episode) for channel in channels],
-    )
+    for channel in channels:
+        connection.execute(
+            "INSERT INTO outbox (channel, kind, rank, queued_at, episode) VALUES (?, ?, ?, ?, ?)",
+            (channel, kind.value, rank, now, episode),
+        )
 
 
 def queue_message(
@@ -74,8 +80,9 @@ def queue_message(
 
 
 class Outbox:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, episodes: Episodes) -> None:
         self._database = database
+        self._episodes = episodes
 
     def oldest(self) -> dict[Destination, dict[int, float]]:
         """When the oldest row of each rank was queued. As quick for a long queue as for a short."""
@@ -93,19 +100,30 @@ class Outbox:
         rows: list[sqlite3.Row] = []
         for rank in sorted(ranks, reverse=True):
             rows += self._database.query(
-                "SELECT outbox.id AS row, kind, outbox.rank AS told_as, message, episodes.*"
-                " FROM outbox LEFT JOIN episodes ON episodes.id = episode WHERE channel = ?"
+                "SELECT outbox.id, kind, outbox.rank, message, episode, ended_at,"
+                " json_extract(labels, '$.alertname') AS name FROM outbox"
+                " LEFT JOIN episodes ON episodes.id = episode WHERE channel = ?"
                 " AND definition = ? AND outbox.rank = ? ORDER BY outbox.id LIMIT ?",
                 (to.channel, to.definition, rank, MAX_IN_MESSAGE - len(rows)),
             )
         alone = rows and rows[0]["kind"] == Kind.SUMMARY
         rows = rows[:1] if alone else [row for row in rows if row["kind"] != Kind.SUMMARY]
-        critical = sum(row["told_as"] == Severity.CRITICAL.rank for row in rows)
-        return Batch([row["row"] for row in rows], list(_messages(rows, host)), critical)
+        # An episode that began and ended while its channel was down is one line, not two.
+        once = {row["episode"]: row for row in reversed(rows) if row["episode"]}
+        alerts = sorted(once.values(), key=lambda r: (bool(r["ended_at"]), -r["rank"], r["id"]))
+        worded = [row for row in rows if row["message"]] + alerts[:MAX_WORDED]
+        return Batch(
+            ids=[row["id"] for row in rows],
+            messages=[message for row in worded if (message := self._message(row, host))],
+            more=[printable(row["name"] or "Alert", 256) for row in alerts[MAX_WORDED:]],
+            critical=sum(row["rank"] == Severity.CRITICAL.rank for row in rows),
+        )
 
     def remove(self, batch: Batch) -> None:
         with self._database.transaction() as connection:
-            connection.executemany("DELETE FROM outbox WHERE id = ?", [(i,) for i in batch.ids])
+            connection.execute(
+                "DELETE FROM outbox WHERE id IN (SELECT value FROM json_each(?))", (str(batch.ids),)
+            )
 
     def drop_older(self, to: Destination, moment: float) -> int:
         with self._database.transaction() as connection:
@@ -114,44 +132,43 @@ class Outbox:
                 (to.channel, to.definition, moment),
             ).rowcount
 
-    def readdress(self, gone: str, heirs: Sequence[str]) -> None:
+    def readdress(self, gone: str, heirs: Channels) -> None:
         """Hands what a removed channel never got to the others, unless they have had it."""
         with self._database.transaction() as connection:
-            for heir in heirs:
+            for heir, channel in heirs.items():
+                # Glances were for the desktop only.
+                ranks = str([s.rank for s in channel.severities if s.rank >= Severity.HIGH.rank])
                 connection.execute(
                     "INSERT INTO outbox (channel, kind, rank, queued_at, episode, message)"
                     " SELECT ?2, kind, rank, queued_at, outbox.episode, message FROM outbox"
                     " LEFT JOIN attention USING (episode) WHERE channel = ?1 AND definition = ''"
+                    " AND rank IN (SELECT value FROM json_each(?3))"
                     " AND ?2 NOT IN (SELECT value FROM json_each(told_on)) ORDER BY id",
-                    (gone, heir),
+                    (gone, heir, ranks),
                 )
                 connection.execute(
-                    "UPDATE attention SET told_on = json_insert(told_on, '$[#]', ?2)"
-                    " WHERE episode IN (SELECT episode FROM outbox WHERE channel = ?1)",
-                    (gone, heir),
+                    "UPDATE attention SET told_on = json_insert(told_on, '$[#]', ?1)"
+                    " WHERE episode IN (SELECT episode FROM outbox WHERE channel = ?1)"
+                    " AND ?1 NOT IN (SELECT value FROM json_each(told_on))",
+                    (heir,),
                 )
             connection.execute("DELETE FROM outbox WHERE channel = ? AND definition = ''", (gone,))
 
     def _heads(self) -> Iterator[sqlite3.Row]:
-        after: Sequence[object] = ("", "", -1)
+        start = ("", "", 0)
         while rows := self._database.query(
             "SELECT channel, definition, rank, queued_at FROM outbox"
-            " WHERE (channel, definition, rank) > (?, ?, ?)"
+            " WHERE (channel, definition, rank) >= (?, ?, ?)"
             " ORDER BY channel, definition, rank, id LIMIT 1",
-            after,
+            start,
         ):
-            yield rows[0]
-            after = rows[0][:3]
+            yield (head := rows[0])
+            start = (head["channel"], head["definition"], head["rank"] + 1)
 
-
-def _messages(rows: Sequence[sqlite3.Row], host: str) -> Iterator[Message]:
-    described = set()
-    for row in rows:
+    def _message(self, row: sqlite3.Row, host: str) -> Message | None:
         if row["message"]:
             fields = json.loads(row["message"])
-            yield Message(**fields | {"severity": Severity(fields["severity"])})
-        # An episode that began and ended while its channel was down is one line, not two.
-        elif row["id"] is not None and row["id"] not in described:
-            described.add(row["id"])
-            again = row["kind"] == Kind.REMINDER
-            yield describe(Episode.from_row(row), SEVERITIES[row["told_as"]], host, again=again)
+            return Message(**fields | {"severity": Severity(fields["severity"])})
+        if (episode := self._episodes.get(row["episode"])) is None:
+            return None
+        return describe(episode, SEVERITIES[row["rank"]], host, again=row["kind"] == Kind.REMINDER)

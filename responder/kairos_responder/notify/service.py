@@ -34,6 +34,9 @@ from kairos_responder.notify.telling import store_notice
 # A memory jump arrives as an alert, and is lowered at once if that session was already asked.
 ASK_DESK_SECONDS = 2
 CLOSE_SECONDS = 3
+MAX_CATCH_UP_PASSES = 1000
+# A pass for each alert of a storm would cost more than taking the alerts in does.
+PASS_GAP_SECONDS = 0.1
 
 
 class Notifier(Feature):
@@ -41,10 +44,11 @@ class Notifier(Feature):
         self.context = context
         self.delivery = Delivery(context)
         self._mornings = Mornings(context, patterns)
-        self._loop = Loop("notify", self.tick)
+        self._loop = Loop("notify", self._tick_unhurried)
         self.loops = (self._loop, self.delivery.loop)
         self._holds: dict[str, Callable[[Episode], float]] = {"the ask desk": _memory_jump_hold}
         self._settings: Settings | None = None
+        self._rest_until = 0.0
         context.episodes.subscribe(self._loop.wake)
 
     def wake(self) -> None:
@@ -62,14 +66,14 @@ class Notifier(Feature):
     def tick(self) -> float:
         self._follow_settings()
         self._report_storage()
-        now, quiet_hours = self.context.clock.now(), self.context.settings().quiet_hours
         if self._mornings.is_due():
-            # As if it were still night, so that what came during a sleep joins the summary.
-            while self._decide(quiet_until=now + 1):
-                pass
+            self._catch_up()
             self._mornings.greet()
-        if self._decide(quiet_hours.next_end(now) if quiet_hours.is_quiet(now) else None):
+            # What a summary did not take, as when today's had gone out, is now told by itself.
+            reconsider(self.context, "waiting")
+        if self._decide():
             return 0
+        now, quiet_hours = self.context.clock.now(), self.context.settings().quiet_hours
         [(due_at,)] = self.context.database.query(
             "SELECT min(due_at) FROM attention WHERE due_at IS NOT NULL"
         )
@@ -84,12 +88,14 @@ class Notifier(Feature):
         self.delivery.join()
 
     def summary(self) -> Summary:
+        self._catch_up()
         return replace(pending_summary(self.context), patterns=self._mornings.patterns())
 
     def send_summary(self) -> tuple[Summary, list[str]]:
         """Queues it now, whatever the hour. Also returns the channels that it goes to."""
         if not self.context.settings().notifications.enabled:
             raise RefusedError("this host tells no one; turn `notifications.enabled` on")
+        self._catch_up()
         patterns = self._mornings.patterns()
         with self.context.database.transaction():
             summary = replace(pending_summary(self.context), patterns=patterns)
@@ -138,7 +144,23 @@ class Notifier(Feature):
         # A send that is cut off would be repeated at the next start.
         self.delivery.join(CLOSE_SECONDS)
 
-    def _decide(self, quiet_until: float | None) -> bool:
+    def _tick_unhurried(self) -> float:
+        time.sleep(max(0, self._rest_until - time.monotonic()))
+        pause = self.tick()
+        self._rest_until = time.monotonic() + (PASS_GAP_SECONDS if pause > 0 else 0)
+        return pause
+
+    def _catch_up(self) -> None:
+        """Bounded, so that a storm that never lets up cannot hold the summary back for ever."""
+        for _ in range(MAX_CATCH_UP_PASSES):
+            if not self._decide():
+                return
+
+    def _decide(self) -> bool:
+        now, quiet_hours = self.context.clock.now(), self.context.settings().quiet_hours
+        # The night lasts until the summary has gone, so that what came in a sleep joins it.
+        night = quiet_hours.is_quiet(now) or self._mornings.is_due()
+        quiet_until = quiet_hours.next_end(now) if night else None
         more = Decisions(self.context, self._holds, quiet_until).make()
         self.delivery.loop.wake()
         return more

@@ -13,6 +13,8 @@ CREATE TABLE episodes (
     -- A sender that restarts gives a later start, which is then the one that its repeats carry.
     latest_start REAL NOT NULL,
     received_at REAL NOT NULL,
+    -- 1 if the same alert has had an episode before.
+    came_back INTEGER NOT NULL,
     -- The last report that it fires. NULL if it was first seen already resolved.
     reported_at REAL,
     lease_ends_at REAL,

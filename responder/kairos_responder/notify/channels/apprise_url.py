@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote, unquote
 
 from kairos_core.alerts import Severity
@@ -20,7 +20,7 @@ from kairos_responder.notify.messages import Message
 # On top of the attempt's own time, for importing Apprise on a machine that is struggling.
 START_SECONDS = 20
 
-# Apprise escapes markup, but leaves mentions, bot commands and some disguised links working.
+# Apprise escapes markup, but leaves mentions and some disguised links working.
 _ACTIVE = re.compile(r"(?<!\w)@|@(?=everyone|here|channel|all|room)|<(?=[!#])|\](?=\()")
 _TYPES = {Severity.CRITICAL: "failure", Severity.HIGH: "warning"}
 
@@ -28,6 +28,7 @@ _TYPES = {Severity.CRITICAL: "failure", Severity.HIGH: "warning"}
 class AppriseUrl(Transport):
     # With the title and a link, within Discord's 2,000 characters: the least of the chat services.
     max_bytes = 1600
+    _usable: ClassVar[set[str]] = set()
 
     def send(self, message: Message, timeout: float) -> None:
         self._ask_child(
@@ -40,7 +41,9 @@ class AppriseUrl(Transport):
         )
 
     def probe(self) -> None:
-        self._ask_child(0, url=self._url)
+        if self._url not in self._usable:
+            self._ask_child(0, url=self._url)
+            self._usable.add(self._url)
 
     @property
     def _url(self) -> str:

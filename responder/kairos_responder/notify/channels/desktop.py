@@ -28,6 +28,15 @@ from kairos_responder.notify.messages import Message
 MAX_CLICKABLE = 8
 CLICKABLE_SECONDS = HOUR
 
+_ASK_SERVER = (
+    "dbus-send",
+    "--session",
+    "--print-reply",
+    "--dest=org.freedesktop.Notifications",
+    "/org/freedesktop/Notifications",
+    "org.freedesktop.Notifications.GetServerInformation",
+)
+
 
 def desktop(channel: Channel) -> Transport:
     return MacDesktop(channel) if sys.platform == "darwin" else LinuxDesktop(channel)
@@ -58,31 +67,28 @@ class LinuxDesktop(_Desktop):
     _clickable = threading.BoundedSemaphore(MAX_CLICKABLE)
 
     def send(self, message: Message, timeout: float) -> None:
-        self.probe()
         loud = "critical" if message.severity is Severity.CRITICAL else "normal"
         options = ["--app-name=Kairos", f"--urgency={'low' if message.silent else loud}"]
         options += ["--hint=boolean:suppress-sound:true"] * message.silent
         # The server reads markup in the body, and notify-send reads backslash escapes there.
         text = ["--", message.title, html.escape(message.body, False).replace("\\", "\\\\")]
-        if message.link and self._takes_clicks(timeout) and self._clickable.acquire(False):
-            self._show_clickable([*options, *text], message.link, timeout)
-        else:
-            run_sender(["notify-send", *options, *text], timeout)
+        try:
+            if message.link and _takes_clicks(timeout) and self._clickable.acquire(False):
+                self._show_clickable([*options, *text], message.link, timeout)
+            else:
+                run_sender(["notify-send", *options, *text], timeout)
+        except SendError:
+            # It may know a plainer cause.
+            self.probe()
+            raise
 
     def probe(self) -> None:
         if not shutil.which("notify-send"):
             raise BrokenChannelError("notify-send is not installed (libnotify-bin or libnotify)")
-        bus = Path(os.environ.get("XDG_RUNTIME_DIR", "/nonexistent"), "bus")
-        if not (os.environ.get("DBUS_SESSION_BUS_ADDRESS") or os.environ.get("DISPLAY")) and (
-            not os.path.exists(bus)
-        ):
+        if not _has_session():
             raise BrokenChannelError("there is no desktop session here")
-
-    def _takes_clicks(self, timeout: float) -> bool:
-        """Actions came with libnotify 0.7.10."""
-        return all(map(shutil.which, ("xdg-open", "stdbuf"))) and "--action" in run_sender(
-            ["notify-send", "--help"], timeout
-        )
+        if shutil.which("dbus-send") and not run_command(_ASK_SERVER, timeout=5).ok:
+            raise SendError("no notification server answers in this session")
 
     def _show_clickable(self, arguments: list[str], link: str, timeout: float) -> None:
         # It prints the id once the notification shows, and stdbuf lets that through at once.
@@ -121,3 +127,15 @@ class LinuxDesktop(_Desktop):
             return process.communicate()
         finally:
             self._clickable.release()
+
+
+def _has_session() -> bool:
+    bus = Path(os.environ.get("XDG_RUNTIME_DIR", "/nonexistent"), "bus")
+    return any(map(os.environ.get, ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY"))) or os.path.exists(bus)
+
+
+def _takes_clicks(timeout: float) -> bool:
+    if not (_has_session() and shutil.which("xdg-open") and shutil.which("stdbuf")):
+        return False
+    # Actions came with libnotify 0.7.10.
+    return "--action" in run_sender(["notify-send", "--help"], timeout)
