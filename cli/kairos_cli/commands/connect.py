@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kairos_cli.options import json_option, with_home, yes_option
-from kairos_cli.output import print_json, print_line, print_table
+from kairos_cli.output import print_json, print_line
 from kairos_core.errors import BadInputError, KairosError, NotFoundError
 from kairos_core.home import Home
 from kairos_core.text import printable, suggestion
@@ -110,5 +110,9 @@ def _list(home: Home, as_json: bool) -> None:
     found = deliveries(home)
     if as_json:
         return print_json([asdict(delivery) for delivery in found])
-    rows = [(d.tool, "yes" if d.connected else "no", d.route) for d in found]
-    return print_table(["TOOL", "CHANGED", "DELIVERY"], rows, "")
+    for delivery in found:
+        print_line(f"{delivery.title}{' (connected)' if delivery.connected else ''}", bold=True)
+        print_line(f"  {delivery.route}")
+        if not delivery.connected:
+            print_line(f"  To see what connecting adds: {delivery.command}")
+    return None

@@ -178,3 +178,11 @@ def test_an_unknown_record_of_the_ask_cannot_be_told_until_a_reply_comes(claude,
     assert asked.follow().stage is Stage.CANNOT_TELL
     claude.say(REPLY)
     assert asked.follow().stage is Stage.ANSWERED
+
+
+def test_reach_warns_of_settings_that_hold_messages(messengers, claude):
+    (claude.folder / "settings.json").write_text('{"crossSessionInbound": "hold"}')
+    reach = messengers.for_session(claude.session).reach(claude.session)
+    assert reach.reachable
+    assert "your settings hold messages" in reach.finding
+    assert "--without-approval" in reach.mend

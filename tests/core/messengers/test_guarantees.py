@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -62,6 +63,18 @@ def test_unreadable_records_give_a_reason_and_keep_the_trail(messengers, claude)
     progress = asking.follow()
     assert (progress.stage, progress.trail) == (Stage.CANNOT_TELL, before)
     assert "cannot be read" in progress.reason
+
+
+@pytest.mark.parametrize("mode", ["1", "2"])
+def test_an_opencode_database_of_an_unknown_shape_cannot_be_told(messengers, mode):
+    database = Path.home() / ".local/share/opencode/opencode.db"
+    database.parent.mkdir(parents=True)
+    database.touch()
+    session = staged_session("opencode", mode=mode)
+    trail = {"id": "1", "sent_at": 0, "conversation": "ses_1", "stored_at": None}
+    progress = messengers.for_session(session).follow(session, "K7Q2", trail)
+    assert progress.stage is Stage.CANNOT_TELL
+    assert "no such table" in progress.reason
 
 
 def test_other_tools_and_shared_daemons_have_no_messenger(messengers):

@@ -73,6 +73,7 @@ def test_claude_code_in_bypass_mode_holds_asks_for_the_user(request, kairos, mod
     update_json(cli.folder / "settings.json", skipDangerousModePermissionPrompt=True)
     terminal = cli.start("api", permissions=["--dangerously-skip-permissions"])
     denied = ask().send()
+    assert "bypasses permissions" in denied.messenger.reach(denied.session).finding
     denied.wait_until(Stage.WAITING, "held for your approval")
     terminal.wait_for(lambda: cli.entry(terminal)["status"] == "waiting", "the dialog")
     terminal.wait_for(
@@ -135,7 +136,9 @@ def test_an_ask_is_lost_when_codex_is_interrupted_before_reading_it(kairos, mode
     asking.wait_until(Stage.LOST, "interrupted")
 
 
-def test_codex_exec_is_reached_through_hooks_once_the_user_trusts_them(kairos, model, ask):
+def test_codex_without_its_daemon_is_reached_through_hooks_once_the_user_trusts_them(
+    kairos, model, ask
+):
     cli = Codex(kairos, model)
     kairos.run("connect", "codex", "--yes")
     terminal = cli.start("api", "--no-daemon", ready="Trust all")
@@ -143,7 +146,14 @@ def test_codex_exec_is_reached_through_hooks_once_the_user_trusts_them(kairos, m
     terminal.wait_to_show("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} 2. Trust all")
     terminal.press("Enter")
     terminal.wait_for(lambda: "trusted_hash" in (cli.folder / "config.toml").read_text(), "trust")
+    terminal.wait_to_show(cli.ready)
+    finish = terminal.keep_busy()
+    in_mid_turn = ask("M4X9").send()
+    assert in_mid_turn.trail["route"] == "hooks"
+    finish()
+    in_mid_turn.wait_until(Stage.ANSWERED)
     terminal.close()
+
     folder = cli.project("batch")
     prompt = order("touch began; until [ -e go ]; do sleep 0.1; done")
     run = kairos.spawn([cli.program, "exec", prompt], cwd=folder, env=cli.environment)
@@ -198,3 +208,17 @@ def test_an_ask_is_withdrawn_from_opencode_2_after_its_service_has_died(kairos, 
     asking.withdraw()
     assert query(asking.session, "SELECT * FROM session_inbox") == []
     assert len(model.heard) == heard, "the interrupted turn was resumed"
+
+
+def test_opencode_1_keeps_an_ask_in_the_mailbox_while_it_waits_for_approval(kairos, model, ask):
+    cli = OpenCode1(kairos, model)
+    update_json(cli.folder / "opencode.json", permission={"bash": "ask"})
+    kairos.run("connect", "opencode", "--yes")
+    terminal = cli.start("api")
+    terminal.say(order("touch approved"))
+    terminal.wait_to_show("Allow once")
+    asking = ask().send()
+    asking.wait_until(Stage.WAITING, "waiting for you at a prompt")
+    assert not (terminal.folder / "approved").exists()
+    terminal.press("Enter")
+    asking.wait_until(Stage.ANSWERED)

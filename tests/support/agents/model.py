@@ -15,6 +15,8 @@ class MockModel:
         self.answer = "Done."
         # Given an ask's code, returns text or a Call.
         self.reply = lambda code: f"Kairos {code} freed the space"
+        # Text or a Call, by a word in the prompt that draws it.
+        self.cues = {}
         # What was new in each request, and the requests themselves. Side jobs are left out.
         self.heard = []
         self.requests = []
@@ -43,7 +45,7 @@ class MockModel:
             return self.reply(ask[1])
         if order := re.search(r"(RUN|START|ESCALATE): (.*?) :END", news):
             return protocol.shell(request, order[2], order[1])
-        return self.answer
+        return next((turn for cue, turn in self.cues.items() if cue in news), self.answer)
 
 
 def order(command, verb="RUN"):

@@ -106,9 +106,10 @@ class ChatCompletions:
 
     def shell(self, request, command, verb):
         offered = {tool["function"]["name"] for tool in request["tools"]}
+        if "shell" in offered:
+            return Call("shell", {"command": command, "background": verb == "START"})
         command = f"nohup {command} >/dev/null 2>&1 &" if verb == "START" else command
-        arguments = {"command": command, "description": "A test."}
-        return Call("bash" if "bash" in offered else "shell", arguments)
+        return Call("bash", {"command": command, "description": "A test."})
 
     def say(self, text):
         return self._chunks({"content": text}, "stop")

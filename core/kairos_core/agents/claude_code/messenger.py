@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from kairos_core.agents.claude_code.inbox import Inbox
-from kairos_core.agents.claude_code.records import EXPIRED, HELD, take
+from kairos_core.agents.claude_code.records import EXPIRED, HELD, HOW_TO_ALLOW, take
 from kairos_core.agents.folders import claude_code_folder
 from kairos_core.agents.messenger import (
     AT_A_PROMPT,
@@ -24,12 +24,17 @@ from kairos_core.agents.messenger import (
     retraction,
     version_note,
 )
-from kairos_core.agents.transcript import Reading
+from kairos_core.agents.transcript import Reading, dig
 from kairos_core.home import Home
 from kairos_core.sessions import Session
 
 TESTED = "2.1.358"
 PEER_PROTOCOL = 1
+BYPASSING = {
+    "--dangerously-skip-permissions",
+    "bypassPermissions",
+    "--permission-mode=bypassPermissions",
+}
 RECEIPTS = {
     "held": (Stage.WAITING, HELD),
     "delivered": (Stage.WAITING, MID_STEP),
@@ -61,7 +66,11 @@ class ClaudeCodeMessenger:
                 "Kairos was started from inside this session",
                 "start Kairos from a terminal of its own, or with `kairos service install`",
             )
-        return Reach(True, "through its inbox" + version_note(entry.get("version"), TESTED))
+        route = "through its inbox" + version_note(entry.get("version"), TESTED)
+        # It is asked all the same: other settings may outrank these, and its receipt will tell.
+        if obstacle := _obstacle(session):
+            return Reach(True, f"{route}, but {obstacle}", HOW_TO_ALLOW)
+        return Reach(True, route)
 
     def prepare(self, session: Session, code: str) -> Trail:
         conversation = _registry_entry(session).get("sessionId", session.conversation)
@@ -121,6 +130,19 @@ def _registry_entry(session: Session) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
         return {}
+
+
+def _obstacle(session: Session) -> str:
+    choice = None
+    with suppress(OSError, ValueError):
+        settings = (claude_code_folder(session.environment) / "settings.json").read_bytes()
+        choice = dig(json.loads(settings), "crossSessionInbound")
+    if choice in ("hold", "refuse"):
+        return f"your settings {choice} messages"
+    with suppress(psutil.Error):
+        if choice is None and BYPASSING.intersection(psutil.Process(session.pid).cmdline()):
+            return "it bypasses permissions, and so holds each ask for your approval"
+    return ""
 
 
 def _transcript(session: Session, conversation: str) -> Path | None:

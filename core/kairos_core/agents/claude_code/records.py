@@ -6,9 +6,9 @@ from typing import Any
 from kairos_core.agents.messenger import MID_STEP, Stage, opening
 from kairos_core.agents.transcript import UNKNOWN_RECORD, Reading, dig, texts
 
-_ALLOW = "`kairos connect claude-code --without-approval` shows how to allow delivery"
-HELD = f"it is held for your approval in that session; {_ALLOW}"
-EXPIRED = f"it was held for your approval, and expired; {_ALLOW}"
+HOW_TO_ALLOW = "`kairos connect claude-code --without-approval` shows how to allow delivery"
+HELD = f"it is held for your approval in that session; {HOW_TO_ALLOW}"
+EXPIRED = f"it was held for your approval, and expired; {HOW_TO_ALLOW}"
 
 
 def take(reading: Reading, record: dict[str, Any], code: str, message_id: str) -> None:

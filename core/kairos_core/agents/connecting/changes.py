@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import unified_diff
 from pathlib import Path
 
-from kairos_core.agents.connecting.edits import HOOK_SCRIPT, Edit, Hooks, Notes, packaged
+from kairos_core.agents.connecting.edits import Edit, Notes, packaged
 from kairos_core.agents.mailbox import Mailbox
 from kairos_core.errors import BadInputError, KairosError, RefusedError
 from kairos_core.files import write_whole
@@ -22,7 +22,6 @@ MAX_BYTES = 1_000_000
 class Change:
     home: Home
     path: Path
-    edit: Edit
     before: str | None
     after: str | None
     notes: Notes
@@ -43,14 +42,14 @@ class Change:
         if _read(self.path) != self.before:
             raise RefusedError(f"{self.path} changed in the meantime; run the command again")
         try:
-            self._disconnect() if self.undoes else self._connect()
+            (self._disconnect if self.undoes else self._connect)()
         except OSError as error:
             raise KairosError(f"{self.path}: cannot change it: {error.strerror}") from None
 
     def _connect(self) -> None:
-        mailbox = self.home.folder(Mailbox(self.home).folder.name)
-        if isinstance(self.edit, Hooks):
-            write_whole(mailbox / HOOK_SCRIPT, packaged("connecting/hook.sh"))
+        mailbox = Mailbox(self.home)
+        self.home.folder(mailbox.folder.name)
+        write_whole(mailbox.hook_script, packaged("connecting/hook.sh"))
         if self.is_empty:
             return
         missing = [str(folder) for folder in self.path.parents if not folder.exists()]
@@ -94,7 +93,7 @@ def plan_change(home: Home, path: Path, edit: Edit, *, undo: bool) -> Change:
     except (ValueError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else "it is nested too deeply"
         raise BadInputError(f"{path}: {cause}; mend it or move it, then run this again") from None
-    return Change(home, path, edit, before, after, notes, undo)
+    return Change(home, path, before, after, notes, undo)
 
 
 def _read(path: Path) -> str | None:

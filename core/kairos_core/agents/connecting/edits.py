@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from kairos_core.agents.connecting.json_text import parse, replaced, source, with_item, without
+from kairos_core.agents.mailbox import HOOK_SCRIPT
 from kairos_core.agents.transcript import dig
 
 Notes = dict[str, Any]
 
-HOOK_SCRIPT = "kairos-hook.sh"
 EMPTY = "{}\n"
 
 

@@ -20,7 +20,7 @@ case $event in
   SessionStart)
     find "$mailbox" \( -name '*.state' -o -name '*.ask' \) -mtime +30 -delete
     state=idle ;;
-  Notification) state=prompt ;;
+  Notification) state=asked ;;
   Stop | AfterAgent) state=idle ;;
   *) state=busy ;;
 esac
@@ -30,7 +30,7 @@ case $event in SessionStart | Notification) exit 0 ;; esac
 for letter in "$address".*.ask; do
   # Kairos renews a letter while the ask stands. Of two hooks at once, only one can remove it.
   [ -f "$letter" ] && [ -n "$(find "$letter" -mmin -5)" ] || continue
-  text=$(cat "$letter") && rm "$letter" </dev/null || continue
+  IFS= read -r text <"$letter" && rm "$letter" </dev/null || continue
   if [ "$state" = idle ]; then
     echo "busy $conversation" >"$address.state"
     printf '{"decision":"block","reason":%s}\n' "$text"

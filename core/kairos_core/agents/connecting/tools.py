@@ -9,6 +9,7 @@ from kairos_core.agents import folders
 from kairos_core.agents.connecting.changes import Change, plan_change
 from kairos_core.agents.connecting.edits import Edit, Hooks, Plugin, Setting
 from kairos_core.agents.folders import Environment
+from kairos_core.agents.mailbox import Mailbox
 from kairos_core.agents.messenger import Reach
 from kairos_core.errors import BadInputError
 from kairos_core.home import Home
@@ -32,8 +33,9 @@ class Connection:
         return plan_change(home, self.folder(environment) / self.file, self.edit, undo=undo)
 
     def is_made(self, home: Home, environment: Environment) -> bool:
+        has_mailbox = self.loosens_approval or Mailbox(home).hook_script.exists()
         try:
-            return self.plan(home, environment).is_empty
+            return has_mailbox and self.plan(home, environment).is_empty
         except BadInputError:
             return False
 

@@ -4,12 +4,20 @@ import time
 
 from kairos_core.agents.connecting.tools import why_no_hook
 from kairos_core.agents.mailbox import Mailbox
-from kairos_core.agents.messenger import NO_CONVERSATION, Progress, Reach, Trail, opening
+from kairos_core.agents.messenger import (
+    NO_CONVERSATION,
+    Progress,
+    Reach,
+    Trail,
+    opening,
+    version_note,
+)
 from kairos_core.agents.opencode.database import query
 from kairos_core.agents.transcript import Reading
 from kairos_core.home import Home
 from kairos_core.sessions import Session
 
+TESTED = "1.19.5"
 # Each message since a moment: when it began, whose it is, and its finished text about the code.
 NEW_MESSAGES = """
     SELECT time_created, json_extract(data, '$.role'), (
@@ -34,7 +42,9 @@ class OpenCode1Messenger:
             return why_no_hook(self._home, session)
         if not presence.conversation:
             return NO_CONVERSATION
-        return Reach(True, "through the Kairos plugin")
+        found = query(session, "SELECT version FROM session WHERE id = ?", presence.conversation)
+        version = found[0][0] if found else None
+        return Reach(True, f"through the Kairos plugin{version_note(version, TESTED)}")
 
     def prepare(self, session: Session, code: str) -> Trail:
         return {"offset": int(time.time() * 1000), "conversation": "", "stored_at": None}
