@@ -128,9 +128,9 @@ def test_kill_9_inside_each_step_that_has_processes(kairos):
 
 def test_the_commands_work_without_the_daemon(kairos):
     steps = [
-        {"kind": "shell", "command": "echo first >> trail; printf '\\033[2Jhello'"},
+        {"kind": "shell", "command": "echo first >> trail"},
         {"kind": "shell", "command": hang("cut")},
-        {"kind": "shell", "command": hang("stopped")},
+        {"kind": "shell", "command": hang("stopped") + "; printf '\\033[2Jhello'"},
         {"kind": "notify", "message": "${alert.job} is done"},
     ]
     write_workflow(kairos.home, {"steps": steps})

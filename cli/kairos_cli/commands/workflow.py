@@ -1,5 +1,6 @@
 """Listing, trying and following workflows. All of it works with the daemon stopped."""
 
+import math
 import signal
 import sys
 import time
@@ -45,7 +46,8 @@ def list_workflows(home: Home, as_json: bool) -> None:
         print_json(listed + [{"name": p.stem, "file": str(p), "error": e} for p, e in broken])
         return
     rows = [(item["name"], item["trigger"] or "by hand", item["condition"]) for item in listed]
-    print_table(("NAME", "TRIGGER", "CONDITION"), rows, f"No workflow in {home.workflows} can run.")
+    empty = "None can run." if shelf.errors else f"None yet; write them in {home.workflows}."
+    print_table(("NAME", "TRIGGER", "CONDITION"), rows, empty)
     for line in "\n".join(shelf.errors.values()).splitlines():
         print_line(line, fg="red", err=True)
 
@@ -150,11 +152,11 @@ def _rehearse(home: Home, name: str, alert: Mapping[str, str], as_json: bool) ->
 def _follow(home: Home, begin: Callable[[Runs], Run], as_json: bool) -> None:
     runs = open_runs(home)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    run = begin(runs)
+    since, run = time.time(), begin(runs)
     if not as_json:
         _print_heading(run)
     try:
-        run = _wait(runs, run, quietly=as_json)
+        run = _wait(runs, run, math.inf if as_json else since)
     except KeyboardInterrupt:
         run = runs.cancel(run["id"])
     except UnavailableError as error:
@@ -166,18 +168,20 @@ def _follow(home: Home, begin: Callable[[Runs], Run], as_json: bool) -> None:
     sys.exit(run["state"] != "succeeded")
 
 
-def _wait(runs: Runs, run: Run, *, quietly: bool) -> Run:
+def _wait(runs: Runs, run: Run, since: float) -> Run:
+    """Prints the steps that end after `since`, and the waits."""
     shown: set[object] = set()
     pause = 0.01
     while run["ended_at"] is None:
         runs.tend(run)
         time.sleep(pause)
         run, pause = runs.show(run["id"]), min(0.5, pause * 1.3)
-        for step in () if quietly else run["steps"]:
-            if step["ended_at"] and (key := (step["path"], step["attempts"])) not in shown:
+        for step in run["steps"]:
+            key = (step["path"], step["attempts"])
+            if (step["ended_at"] or 0) > since and key not in shown:
                 shown.add(key)
                 _print_step(step, LINES_WHILE_FOLLOWING)
-        if run["state"] == "waiting" and run["reason"] not in shown and not quietly:
+        if run["state"] == "waiting" and run["wake_at"] > since and run["reason"] not in shown:
             shown.add(run["reason"])
             print_line(f"  {run['reason']}", dim=True)
     runs.tend(run)
@@ -190,8 +194,9 @@ def _print_heading(run: Run) -> None:
 
 
 def _print_step(step: Mapping[str, Any], most_lines: int = sys.maxsize) -> None:
+    seconds = (step["ended_at"] or 0) - step["started_at"]
     details = [
-        step["ended_at"] and format_duration(step["ended_at"] - step["started_at"]),
+        seconds >= 1 and format_duration(seconds),
         step["attempts"] > 1 and count_of(step["attempts"], "attempt"),
         step["cost"] and f"${step['cost']:.4f}",
         step["truncated"] and "only the end of its output is kept",
