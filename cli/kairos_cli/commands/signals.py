@@ -24,24 +24,35 @@ Process = TypeVar("Process", Target, pauses.Pause)
 GONE = "already ended"
 DENIED = "not permitted"
 
-session_argument = click.argument("session", required=False)
-command_argument = click.argument("command", required=False)
-leftovers_option = click.option(
-    "--leftovers", is_flag=True, help="What ended sessions left running: all of them, or SESSION."
-)
+
+def _selecting(act: Callable[..., None]) -> click.Command:
+    """Makes a command that chooses its processes as the other two do."""
+    ended = "What ended sessions left running: all of them, or SESSION."
+    meanings = (
+        "SESSION is an id or a name. COMMAND is a program's name or a pid, and takes in all that"
+        " it started."
+    )
+    for add in (
+        with_home,
+        json_option,
+        yes_option,
+        click.option("--leftovers", is_flag=True, help=ended),
+        click.argument("command", required=False),
+        click.argument("session", required=False),
+    ):
+        act = add(act)
+    return click.command(epilog=meanings)(act)
 
 
-@click.command()
-@session_argument
-@command_argument
-@leftovers_option
+@_selecting
 @click.option(
-    "--grace", default="5s", show_default=True, type=parse_duration, metavar="DURATION",
+    "--grace",
+    default="5s",
+    show_default=True,
+    type=parse_duration,
+    metavar="DURATION",
     help="How long a process has to end before it is killed.",
-)  # fmt: skip
-@yes_option
-@json_option
-@with_home
+)
 def stop(
     home: Home,
     session: str | None,
@@ -51,10 +62,7 @@ def stop(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """End a session, one of its commands, or leftovers.
-
-    SESSION is an id or a name. COMMAND is a program's name or a pid, and takes in what it started.
-    """
+    """End a session, one of its commands, or leftovers."""
     targets = _select(home, session, command, leftovers)
     question = f"Stop {{}}, and kill any that still runs after {format_number(grace)} s?"
     agreed = _agree(targets, question, yes, as_json)
@@ -66,20 +74,11 @@ def stop(
     _report(outcomes, as_json)
 
 
-@click.command()
-@session_argument
-@command_argument
-@leftovers_option
-@yes_option
-@json_option
-@with_home
+@_selecting
 def pause(
     home: Home, session: str | None, command: str | None, leftovers: bool, yes: bool, as_json: bool
 ) -> None:
-    """Freeze a session, one of its commands, or leftovers.
-
-    SESSION is an id or a name. COMMAND is a program's name or a pid, and takes in what it started.
-    """
+    """Freeze a session, one of its commands, or leftovers."""
     agreed = _agree(_select(home, session, command, leftovers), "Pause {}?", yes, as_json)
     _report(_each(agreed, lambda target: pauses.pause(home, target, "user"), "paused"), as_json)
     if agreed and not as_json:
@@ -88,13 +87,7 @@ def pause(
             print_line("If the session's terminal shows a shell prompt, then also type `fg` there.")
 
 
-@click.command()
-@session_argument
-@command_argument
-@leftovers_option
-@yes_option
-@json_option
-@with_home
+@_selecting
 def resume(
     home: Home, session: str | None, command: str | None, leftovers: bool, yes: bool, as_json: bool
 ) -> None:

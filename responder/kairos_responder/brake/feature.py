@@ -11,7 +11,7 @@ from kairos_core.errors import UnavailableError
 from kairos_core.features import Check, Feature, Status
 from kairos_core.growth import Taker
 from kairos_core.loops import Loop
-from kairos_core.pauses import RESUME_ALL, describe_pauses, pause, still_paused
+from kairos_core.pauses import describe_pauses, pause, still_paused
 from kairos_core.resources import Resource
 from kairos_core.units import HOUR, count_of
 from kairos_responder.brake.proof import culprits
@@ -43,18 +43,16 @@ class Brake(Feature):
     def tick(self) -> float:
         if not self._recalled:
             self._recall()
-        runaways = self._runaways() if self._is_on() else []
-        self._handled = {each.id: self._handled.get(each.id, set()) for each in runaways}
+        runaways = self._runaways() if self._is_on() else {}
+        self._handled = {e.id: self._handled.get(e.id, set()) for e in runaways.values()}
         try:
-            for episode in runaways:
-                self._consider(episode)
+            for place, episode in runaways.items():
+                self._consider(episode, *place)
         except UnavailableError as error:
             log.info("the brake cannot measure: %s", error)
         return LOOK_AGAIN_SECONDS if runaways else HOUR
 
     def checks(self) -> Iterator[Check]:
-        if paused := describe_pauses(still_paused(self._context.home)):
-            yield Check("Brake", "paused processes", Status.WARNING, paused, RESUME_ALL)
         on, off = "on: a runaway is paused", "off: Kairos sends no signal by itself"
         yield Check("Brake", "brake", Status.OK, on if self._is_on() else off)
 
@@ -81,19 +79,18 @@ class Brake(Feature):
             self._teller.tell(Notice(title, describe_pauses(paused), Severity.HIGH, key))
         self._recalled = True
 
-    def _runaways(self) -> list[Episode]:
+    def _runaways(self) -> dict[tuple[Resource, str], Episode]:
         """The oldest for each mount and for the memory, so that copies cost nothing."""
         host = self._context.settings().host
-        found: dict[tuple[str, str], Episode] = {}
+        found: dict[tuple[Resource, str], Episode] = {}
         for episode in sorted(self._context.episodes.firing_about_resources(), key=lambda e: e.id):
             labels = episode.alert.labels
             here = episode.alert.is_own and labels.get("host") == host
             if here and labels.get("rule") == "runaway" and (place := _place(episode)):
                 found.setdefault(place, episode)
-        return list(found.values())
+        return found
 
-    def _consider(self, episode: Episode) -> None:
-        resource, mount = _place(episode) or (Resource.MEMORY, "")
+    def _consider(self, episode: Episode, resource: Resource, mount: str) -> None:
         growth = self._context.inspector.growth(resource, mount)
         handled = self._handled[episode.id]
         horizon = self._context.settings().machine.runaway.within

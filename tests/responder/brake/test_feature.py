@@ -40,7 +40,7 @@ def braking(home, clock):
         process.kill()
 
 
-def test_a_pause_is_told_to_the_human_the_session_the_alert_and_the_doctor(braking, home):
+def test_a_pause_is_told_to_the_human_the_session_and_the_alert(braking, home):
     brake, told = braking()
 
     brake.tick()
@@ -51,7 +51,6 @@ def test_a_pause_is_told_to_the_human_the_session_the_alert_and_the_doctor(braki
     assert "`kairos resume s1`" in notice.body
     assert (session, f'"x\'(y)" (pid {told.pid})' in text) == ("s1", True)
     assert told.episodes.firing()[0].notes["brake"] == notice.body
-    assert f"pid {told.pid}" in next(brake.checks()).finding
     assert next(brake.collect()).samples[0].value == 1
 
 
