@@ -95,7 +95,7 @@ def has_room(path: Path, needed: int) -> bool:
 def reserve(connection: sqlite3.Connection, path: Path) -> None:
     """Writes a blob and drops it, which leaves its pages free and the log as long as it was."""
     spare = min(_bytes(connection, "freelist_count"), Path(f"{path}-wal").stat().st_size)
-    size = min(RESERVE_BYTES, shutil.disk_usage(path.parent).free // 4)
+    size = min(RESERVE_BYTES, shutil.disk_usage(path.parent).free // 8)
     if spare >= size * 0.75:
         return
     try:

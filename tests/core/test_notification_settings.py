@@ -100,6 +100,7 @@ def test_a_phone_number_is_read_as_it_is_typed():
     ("channel", "cause"),
     [
         ("{}", "exactly one of"),
+        ("'ntfy://hunter2'", "name its kind"),
         ("{webhook: 'http://a/hunter2', url: 'ntfy://hunter2'}", "exactly one of"),
         ("{webhook: 'example.org/hunter2'}", "not a web address"),
         ("{webhook: 'http://example.org:hunter2/'}", "not a web address"),

@@ -63,6 +63,13 @@ class Channel(Section):
         None, ge=2, le=10_000, description="The most messages in a minute; else its kind's limit."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _names_its_kind(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            raise ValueError('name its kind, like {url: "ntfys://..."} or {webhook: "https://..."}')
+        return given
+
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
         if sum(bool(getattr(self, kind)) for kind in KINDS) != 1:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kairos_core.errors import NotFoundError
 from kairos_core.text import printable, suggestion
+from kairos_core.units import format_duration
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
 from kairos_responder.notify.decisions import reconsider
@@ -53,7 +54,8 @@ def mute(context: Context, seconds: float, alert: str | None, **names: str | Non
         alert, key = printable(episode.alert.name, 256), episode.alert.key
     made = add_mute(context.database, context.clock.now(), seconds, alert=alert, key=key, **names)
     reconsider(context, "waiting")
-    log.info("muted: %s", made)
+    named = {target: name for target, name in (names | {"alert": alert}).items() if name}
+    log.info("mute %d, for %s: %s", made.id, format_duration(seconds), named or "everything")
     rows = context.database.query(
         f"SELECT * FROM episodes WHERE ended_at IS NULL LIMIT {MAX_MATCHED}"
     )
