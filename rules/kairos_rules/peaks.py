@@ -1,7 +1,6 @@
 """The highest levels that a window has reached, hour by hour."""
 
 from array import array
-from bisect import bisect_right
 from functools import lru_cache
 
 from kairos_core.settings.unusual_use import UnusualUseSettings
@@ -60,12 +59,5 @@ class Peaks:
         return highs[max(0, first - self._first) : max(0, last - self._first)]
 
     def _high(self, number: int) -> float:
-        series, window, start = self._series, self._window, number * self._hour
-        first, last = (bisect_right(series.ends, edge) for edge in (start, start + self._hour))
-        highest, tried = 0.0, start - window
-        for moment in series.ends[first:last]:
-            # A long window moves slowly, so few of its positions need be tried.
-            if moment - tried >= window / 24:
-                tried = moment
-                highest = max(highest, series.until(moment)[0] - series.until(moment - window)[0])
-        return highest / window
+        start = number * self._hour
+        return self._series.largest_total(self._window, start, start + self._hour) / self._window

@@ -135,7 +135,7 @@ class _Desk:
     def _asks(self, now: float) -> Iterator[Event]:
         evaluator, settings = self._evaluator, self._evaluator.settings.asks
         for episode, (title, waiting) in self._waiting.items():
-            for occasion in waiting:
+            for occasion in waiting[:]:
                 past = self._past[occasion.session]
                 track = evaluator.history.sessions.get(occasion.session)
                 # A trace does not say that a session ended; it only stops giving rows for it.
@@ -143,6 +143,9 @@ class _Desk:
                 if present and decide(occasion, past, now, settings).ask:
                     past.append(PastAsk(now, occasion))
                     yield _event(now, "ask", occasion.session, episode, title)
+                    # Nothing more can come of it until the episode changes.
+                    if settings.once_per_episode:
+                        waiting.remove(occasion)
 
 
 def _event(now: float, kind: str, session: str | None, episode: Episode, title: str) -> Event:

@@ -2,8 +2,7 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import groupby
+from itertools import filterfalse, groupby
 from math import inf, isnan, nan
 
 # Intervals that miss each other by less than this many seconds are taken to touch.
@@ -83,18 +82,19 @@ class Series:
         total, seen = self.between(start, end)
         return total / seen if seen > _SLACK and seen >= enough - _SLACK else None
 
-    def intervals(self, start: float, end: float) -> Iterator[tuple[float, float]]:
-        """The seconds and the level of each observed interval, cut to the window."""
-        ends = self.ends
-        for index in range(max(1, bisect_right(ends, start)), len(ends)):
-            if ends[index - 1] >= end:
-                break
-            if not isnan(level := self.levels[index]):
-                yield min(ends[index], end) - max(ends[index - 1], start), level
+    def levels_between(self, start: float, end: float) -> list[float]:
+        """Of the observed intervals that end between two times."""
+        levels = self.levels[bisect_right(self.ends, start) : bisect_right(self.ends, end)]
+        return list(filterfalse(isnan, levels))
 
-    def seconds_at(self, level: float, start: float, end: float) -> float:
-        """How long it was at that level or above."""
-        return sum(seconds for seconds, each in self.intervals(start, end) if each >= level)
+    def seconds_at(self, level: float, start: float) -> float:
+        """How long since `start` it has been at that level or above."""
+        ends, levels = self.ends, self.levels
+        return sum(
+            ends[index] - max(ends[index - 1], start)
+            for index in range(bisect_right(ends, start), len(ends))
+            if levels[index] >= level
+        )
 
     def lowest_since(self, start: float) -> float:
         """NaN when the window opens with a gap."""
@@ -102,6 +102,19 @@ class Series:
 
     def highest_since(self, start: float) -> float:
         return max(self.levels[bisect_right(self.ends, start) :], default=nan)
+
+    def largest_total(self, window: float, start: float, end: float) -> float:
+        """Of the windows that end at a point between two times."""
+        ends, totals, until = self.ends, self._totals, self.until
+        largest, tried = 0.0, -inf
+        for index in range(bisect_right(ends, start), bisect_right(ends, end)):
+            # A long window moves slowly, so few of its positions need be tried.
+            if ends[index] - tried >= window / 24:
+                tried = ends[index]
+                total = totals[index] - until(tried - window)[0]
+                if total > largest:
+                    largest = total
+        return largest
 
     def stays_within(
         self, low: float, high: float, start: float, end: float, enough: float

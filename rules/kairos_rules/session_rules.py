@@ -35,6 +35,11 @@ class SessionRules:
         }
         disk, day = Resource.DISK, rules.windows.day
         self._harmless[disk] = min(self._harmless[disk], rules.ceiling / day * ROUNDING)
+        # A usual that rises is no recovery, but a floor that the user has raised is their word.
+        for subject, episode in episodes.open.items():
+            if subject.alertname == UNUSUAL_USE and episode.verdict.rule != "leak":
+                least = rules.recovery.share * self._harmless[subject.resource]
+                episode.recovers_below = max(episode.recovers_below, least)
         self._least_leak = rules.leak.rise * (rules.leak.spans - 1) * ROUNDING
         self._use_conditions = {
             resource: [each.judge for each in USE_CONDITIONS if resource in each.resources]

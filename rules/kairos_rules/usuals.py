@@ -38,6 +38,7 @@ class Usuals:
         self._rules = rules
         self._enough = rules.usuals.enough * rules.usuals.recent
         self._everyones: dict[tuple[Resource, float, float], _Everyone] = {}
+        self._heavy: dict[tuple[SessionTrack, Resource], tuple[float, bool]] = {}
         self._peaks: dict[tuple[SessionTrack, Resource, float], Peaks] = {}
 
     def usual(
@@ -66,6 +67,20 @@ class Usuals:
     def others_day(self, track: SessionTrack, resource: Resource, now: float) -> float | None:
         return self._median(self._everyone(resource, now, self._rules.windows.day, 0), track)
 
+    def is_heavy(self, track: SessionTrack, resource: Resource, now: float, floor: float) -> bool:
+        """Its day or week is above the others and the day's floor, with half a week to go by."""
+        rules, series = self._rules, track.use[resource]
+        hour, heavy = self._heavy.get((track, resource), (None, False))
+        if hour != now // rules.windows.hour:
+            week = series.mean(
+                now - rules.usuals.week, now, rules.usuals.enough * rules.usuals.week
+            )
+            level = 0 if week is None else max(week, series.mean(now - rules.windows.day, now) or 0)
+            others = self.others_day(track, resource, now) if level >= floor else None
+            heavy = others is not None and level >= rules.others_ratio * others
+            self._heavy[track, resource] = now // rules.windows.hour, heavy
+        return heavy
+
     def peaks(self, track: SessionTrack, resource: Resource, window: float) -> Peaks:
         key = track, resource, window
         if key not in self._peaks:
@@ -73,6 +88,7 @@ class Usuals:
         return self._peaks[key]
 
     def forget_absent(self) -> None:
+        self._heavy.clear()
         present = set(self._history.sessions.values())
         self._peaks = {key: peaks for key, peaks in self._peaks.items() if key[0] in present}
 
@@ -88,7 +104,9 @@ class Usuals:
     def _everyone(self, resource: Resource, now: float, span: float, lag: float) -> _Everyone:
         """The sessions' use in the span that ended `lag` ago."""
         known = self._everyones.get((resource, span, lag))
-        if known and 0 <= now - known.made_at < self._rules.windows.short:
+        # Means over a day or a week move slowly, but a new session's history soon counts.
+        lifetime = self._rules.windows.short if lag else self._rules.windows.hour / 2
+        if known and 0 <= now - known.made_at < lifetime:
             return known
         totals = {
             track: found

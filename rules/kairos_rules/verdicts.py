@@ -80,10 +80,13 @@ class SessionCase:
         """Whether too few of the short window's steps reach the level. No longer window is one."""
         if window != self.windows.short.seconds:
             return False
-        high = self.series.seconds_at(level * ROUNDING, self.now - window, self.now)
+        high = self.series.seconds_at(level * ROUNDING, self.now - window)
         # Steps end with a sample, so six of them are not exactly six minutes.
         slack = min(self.settings.history.step, window / 10) / 4
         return high < self.settings.unusual_use.windows.high_share * window - slack
+
+    def is_heavy(self) -> bool:
+        return self.usuals.is_heavy(self.track, self.resource, self.now, self.windows.day.floor)
 
     def peaks(self, window: float) -> Peaks:
         return self.usuals.peaks(self.track, self.resource, window)

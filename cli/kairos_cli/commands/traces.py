@@ -1,5 +1,6 @@
 """Writing history as a trace, and running a trace through the rules."""
 
+import gc
 import gzip
 import sys
 import time
@@ -90,6 +91,8 @@ def replay(home: Home, trace: Path | None, as_json: bool) -> None:
     from kairos_rules.traces import read_trace
 
     settings = load_settings(home)
+    # A replay makes millions of short-lived tuples, and each collection would walk the libraries.
+    gc.freeze()
     with _progress("Replaying") as progress:
         if trace:
             source = Path("/dev/stdin") if str(trace) == "-" else trace

@@ -36,6 +36,8 @@ def judge(case: SessionCase) -> Iterator[Verdict]:
         remark = f"it is under {format_number(rules.others_ratio)} times the other sessions'"
     elif _is_habit(case, value, threshold):
         remark = "such days are its habit, which has had its alert"
+    if remark and not case.thorough:
+        return
     verdict = Verdict(
         "above_others",
         case.resource,
@@ -60,19 +62,6 @@ def _is_habit(case: SessionCase, value: float, threshold: float) -> bool:
     span = rules.usuals.recent if case.resource is Resource.DISK else rules.usuals.week
     earlier = case.peaks(day).highest(yesterday - span, max(yesterday, case.recovered_at))
     return earlier >= rules.recovery.share * threshold and value < rules.ratio * earlier
-
-
-def is_heavy(case: SessionCase) -> bool:
-    """Its day or its week is above the others, and there is enough of that week to go by."""
-    rules, (day, floor) = case.settings.unusual_use, case.windows.day
-    week, seen = case.series.between(case.now - rules.usuals.week, case.now)
-    if not seen or seen < rules.usuals.enough * rules.usuals.week:
-        return False
-    level = max(week / seen, case.series.mean(case.now - day, case.now) or 0)
-    if level < floor:
-        return False
-    others = case.usuals.others_day(case.track, case.resource, case.now)
-    return others is not None and level >= rules.others_ratio * others
 
 
 def describe(verdict: Verdict, name: str) -> Words:

@@ -23,15 +23,20 @@ _LARGEST_RATIO_SHOWN = 1000
 
 def judge(case: SessionCase) -> Iterator[Verdict]:
     for window in case.windows:
-        least, value = case.use_over(window.seconds)
-        if case.thorough or (least >= window.floor * ROUNDING and _stands_out(case, window, value)):
+        if case.thorough or _stands_out(case, window):
+            least, value = case.use_over(window.seconds)
             yield as_observed(_weigh(case, window, least, value), least, window.floor)
 
 
-def _stands_out(case: SessionCase, window: Window, value: float) -> bool:
-    """Heavy but steady use, the common case, is settled by the first usual."""
-    rules = case.settings.unusual_use
-    for usual in own_usuals(case.series, case.now - window.seconds, rules):
+def _stands_out(case: SessionCase, window: Window) -> bool:
+    """The cheap tests first. Heavy but steady use, the common case, fails on the first usual."""
+    rules, (seconds, floor) = case.settings.unusual_use, window
+    if case.series.levels[-1] < rules.recovery.share * floor * ROUNDING:
+        return False
+    least, value = case.use_over(seconds)
+    if least < floor * ROUNDING:
+        return False
+    for usual in own_usuals(case.series, case.now - seconds, rules):
         if value < rules.ratio * usual * ROUNDING:
             return False
     return True

@@ -57,11 +57,12 @@ def _climbing_medians(case: SessionCase) -> tuple[list[float], bool]:
     medians: list[float] = []
     for back in range(2 * leak.spans):
         end = case.now - back * leak.span
-        intervals = list(case.series.intervals(max(end - leak.span, case.recovered_at), end))
-        seen = sum(seconds for seconds, _ in intervals)
-        if not seen or seen < rules.usuals.enough * leak.span * ROUNDING:
+        start = max(end - leak.span, case.recovered_at)
+        levels = case.series.levels_between(start, end)
+        enough = rules.usuals.enough * leak.span * ROUNDING
+        if not levels or case.series.between(start, end)[1] < enough:
             return medians, False
-        level = median([level for _, level in intervals])
+        level = median(levels)
         if medians and medians[-1] - level < leak.rise * _PRECISION:
             break
         medians.append(level)

@@ -5,7 +5,6 @@ One that is already far above the others may have no room left to triple.
 
 from collections.abc import Iterator
 
-from kairos_rules.conditions.above_others import is_heavy
 from kairos_rules.limits import ROUNDING
 from kairos_rules.verdicts import (
     CLEAR,
@@ -23,11 +22,13 @@ from kairos_rules.verdicts import (
 def judge(case: SessionCase) -> Iterator[Verdict]:
     rules = case.settings.unusual_use
     present = case.series.levels[-1]
-    if not (rules.heavy.record and is_heavy(case)):
+    if not (rules.heavy.record and case.is_heavy()):
         if case.thorough:
             yield Verdict("record", case.resource, CLEAR, remark="it is only for heavy sessions")
         return
     for seconds, floor in case.windows:
+        if present < floor and not case.thorough:
+            continue
         top = case.peaks(seconds).top(case.now)
         threshold = top + floor
         high = threshold * ROUNDING

@@ -22,7 +22,7 @@ def judge_lasting(case: SessionCase) -> Iterator[Verdict]:
     count = series.latest(case.now)
     high = limit * ROUNDING
     lasted = (count or 0) >= high and (
-        series.seconds_at(high, case.now - window, case.now) >= _NEARLY_ALL * window
+        series.seconds_at(high, case.now - window) >= _NEARLY_ALL * window
     )
     yield _verdict(case, count, limit, lasted, window)
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from kairos_core.resources import Resource
 from kairos_core.units import format_duration
-from kairos_rules.conditions.above_others import is_heavy
 from kairos_rules.verdicts import CLEAR, FIRING, Condition, SessionCase, Verdict, Words, amount
 
 
@@ -23,7 +22,7 @@ def judge(case: SessionCase) -> Iterator[Verdict]:
     low, high = level * (1 - heavy.stuck_band), level * (1 + heavy.stuck_band)
     if level < floor or lowest < low or series.highest_since(start) > high:
         remark = "it is not holding one high level"
-    elif not is_heavy(case):
+    elif not case.is_heavy():
         remark = "it is only for heavy sessions"
     elif _is_familiar(case, start, low, high):
         remark = "it often runs at this level"
