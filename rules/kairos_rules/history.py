@@ -2,12 +2,15 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from math import inf
 from typing import NamedTuple
 
 from kairos_core.evidence import Command
 from kairos_core.resources import Resource
 from kairos_core.settings.model import Settings
 from kairos_core.snapshot import ApplicationSample, MountSample, SessionSample
+from kairos_rules.limits import windows_for
 from kairos_rules.series import Series
 
 Levels = Sequence[float | None]
@@ -178,9 +181,11 @@ class History:
         ):
             for name in [name for name, track in tracks.items() if track.seen_at < since]:
                 del tracks[name]
+        # No peak under half of every floor can excuse anything, so its shape need not be kept.
+        use = [min(w.floor for w in windows_for(r, rules, None, None)) / 2 for r in Resource]
         for track in self.tracks():
-            lasting = {SessionTrack: len(Resource), Room: 2}.get(type(track), 0)
-            for column, series in enumerate(track.series):
+            lasting = {SessionTrack: use, Room: [inf, inf]}.get(type(track), [])
+            for series, quiet in zip_longest(track.series, lasting):
                 if series.ends:
-                    series.keep_between(oldest if column < lasting else now - detail, now)
-                    series.thin(now - detail, rules.windows.short / 2)
+                    series.keep_between(now - detail if quiet is None else oldest, now)
+                    series.thin(now - detail, rules.windows.short / 2, quiet or 0)

@@ -46,10 +46,12 @@ def replay(
     intervals = _Intervals(min(spacing, 5 * MINUTE))
     evaluator = Evaluator(settings)
     history, desk = evaluator.history, _Desk(evaluator)
+    size = total = None
     for now, moment in chain(opening, moments):
         for _, session, figures in moment:
             if not session:
-                free, size, available, total = figures
+                free, new_size, available, new_total = figures
+                size, total = new_size or size, new_total or total
                 host = HostSample(memory_total_bytes=total, memory_available_bytes=available)
                 mount = MountSample(_DISK, "", "system", size, free)
                 evaluator.take_machine(now, intervals.ending("", now), host, [mount])

@@ -2,11 +2,13 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from itertools import filterfalse, groupby
+from collections.abc import Iterator
+from itertools import filterfalse
 from math import inf, isnan, nan
 
 # Intervals that miss each other by less than this many seconds are taken to touch.
 _SLACK = 0.001
+_QUIET_CELLS = 4
 
 
 class Series:
@@ -137,25 +139,43 @@ class Series:
         )
         self._thinned_to = min(self._thinned_to, end)
 
-    def thin(self, before: float, cell: float) -> None:
-        """Leaves one point in each cell of time. Totals between the points left stay exact."""
-        before -= before % cell
+    def thin(self, before: float, cell: float, quiet: float = 0) -> None:
+        """Leaves one point in each cell of time, and fewer where the level stays under `quiet`.
+
+        Totals between the points that are left stay exact.
+        """
+        before -= before % (cell * _QUIET_CELLS)
         first = max(1, bisect_left(self.ends, self._thinned_to))
         last = min(bisect_left(self.ends, before), len(self.ends) - 1)
         self._thinned_to = before
-        if last - first <= 1 or last - first <= (self.ends[last] - self.ends[first]) / cell + 1:
+        if last - first <= 1 or last - first <= 1 + (self.ends[last] - self.ends[first]) / cell:
             return
-        kept = self._turning_points(first, last, cell)
+        kept = []
+        for start, end in self._cells(first, last, cell * _QUIET_CELLS):
+            # The total is NaN when there is a gap among them.
+            levels = self.levels[start : end + 1]
+            if max(levels) < quiet and not isnan(sum(levels)):
+                kept.append(end - 1)
+            else:
+                kept += self._turning_points(start, end, cell)
         for column in (self.ends, self.levels, self._totals, self._seen):
             column[first:last] = array(column.typecode, [column[index] for index in kept])
         for index in range(first, first + len(kept) + 1):
             if seconds := self._seen[index] - self._seen[index - 1]:
                 self.levels[index] = (self._totals[index] - self._totals[index - 1]) / seconds
 
+    def _cells(self, first: int, last: int, cell: float) -> Iterator[tuple[int, int]]:
+        """The indexes at which each cell's points start and stop."""
+        while first < last:
+            edge = (self.ends[first] // cell + 1) * cell
+            stop = bisect_left(self.ends, edge, first + 1, last)
+            yield first, stop
+            first = stop
+
     def _turning_points(self, first: int, last: int, cell: float) -> list[int]:
         """Both edges of every gap, else each cell's sharpest turn: so a burst keeps its height."""
         kept = []
-        for _, indexes in groupby(range(first, last), lambda index: self.ends[index] // cell):
-            turns = [(abs(self.levels[i + 1] - self.levels[i]), i) for i in indexes]
+        for start, end in self._cells(first, last, cell):
+            turns = [(abs(self.levels[i + 1] - self.levels[i]), i) for i in range(start, end)]
             kept += [index for turn, index in turns if isnan(turn)] or [max(turns)[1]]
         return kept

@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_WAIT_FOR_LOADING = 0.2
+
 
 class Rules(Feature):
     def __init__(
@@ -183,10 +185,9 @@ class Rules(Feature):
     def _take(self, snapshot: Snapshot) -> bool:
         """True when a step is done."""
         evaluator, now, latest = self._evaluator, snapshot.time, self._recorder.latest
-        set_back = latest is not None and now < latest.time
         with self._lock:
-            if set_back:
-                log.warning("the clock was set back; history after the new time is dropped")
+            if latest and now < latest.time:
+                log.warning("the clock was set back; use recorded after the new time is left out")
                 evaluator.rewind(now)
             stepped = self._recorder.take(snapshot)
             if not evaluator.settings.unusual_use.enabled:
@@ -195,8 +196,8 @@ class Rules(Feature):
             known = {sample.session for sample in latest.sessions} if latest else None
             if stepped or known != {sample.session for sample in snapshot.sessions}:
                 self._remembered.clear()
-        if set_back or not 0 <= now - self._pruned_at < HOUR:
-            self._store.keep_between(now - evaluator.settings.history.keep_for, now)
+        if not 0 <= now - self._pruned_at < HOUR:
+            self._store.forget_before(now - evaluator.settings.history.keep_for)
             if now // DAY != self._pruned_at // DAY:
                 self._store.forget_unused_names()
             self._pruned_at = now
@@ -224,9 +225,13 @@ class Rules(Feature):
             return ()
 
     def _read(self, work_out: Callable[[], T]) -> T:
-        with self._lock:
+        if not self._lock.acquire(timeout=-1 if self._loaded else _WAIT_FOR_LOADING):
+            raise UnavailableError("the history is still loading; try again in a moment")
+        try:
             self._load()
             return work_out()
+        finally:
+            self._lock.release()
 
     def _once_a_step(self, name: str, work_out: Callable[[], T]) -> T:
         def recall() -> T:

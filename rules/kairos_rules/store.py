@@ -9,7 +9,7 @@ from typing import Any
 from kairos_core.database import Database
 from kairos_core.home import Home
 from kairos_core.settings.model import Settings
-from kairos_core.units import DAY
+from kairos_core.units import HOUR
 from kairos_core.wire import from_json, to_json
 from kairos_rules import leases
 from kairos_rules.episodes import Episode, Episodes, Subject
@@ -33,7 +33,7 @@ CREATE TABLE room (
 CREATE TABLE episodes (subject TEXT PRIMARY KEY, episode TEXT, recovered_at REAL);
 {leases.SCHEMA}
 """
-_ROWS_AT_ONCE = 2000
+_ROWS_AT_ONCE = 500
 
 
 def history_file(home: Home) -> Path:
@@ -129,14 +129,15 @@ class Store:
             else:
                 history.machine.record(Step(end, seconds, levels))
             # Thinned on the way, since memory once taken is seldom given back.
-            if end - tidied_at > DAY / 2:
+            if end - tidied_at > 3 * HOUR:
                 history.tidy(tidied_at := end, settings)
+        self.database.query("PRAGMA shrink_memory")
 
-    def keep_between(self, start: float, end: float) -> None:
+    def forget_before(self, moment: float) -> None:
+        """Rows from the future stay: it may be the clock that is wrong."""
         with self.database.transaction() as connection:
             for table in ("use", "room"):
-                connection.execute(f"DELETE FROM {table} WHERE time < ?", (start,))
-                connection.execute(f"DELETE FROM {table} WHERE time > ?", (end,))
+                connection.execute(f"DELETE FROM {table} WHERE time < ?", (moment,))
 
     def forget_unused_names(self) -> None:
         with self.database.transaction() as connection:

@@ -42,13 +42,16 @@ def test_it_draws_a_critical_alert_and_an_ask_with_half_the_space_left(kairos, s
     writer = [sys.executable, "-c", WRITER, str(free / SECONDS_TO_FILL)]
     kairos.session("api", "sh", "-c", '"$@"; true', "sh", *writer)
 
-    (ask,) = wait_for(lambda: kairos.api.get("/api/v1/asks"), "an ask", SECONDS_TO_FILL)
-    left = shutil.disk_usage(small_disk).free
-    alerts = [a for a in kairos.json("alerts") if a["labels"].get("mount") == str(small_disk)]
+    def critical_and_asked():
+        alerts = kairos.api.get("/api/v1/alerts")
+        here = [a["severity"] for a in alerts if a["labels"].get("mount") == str(small_disk)]
+        return "critical" in here and kairos.api.get("/api/v1/asks")
 
-    print(f"asked with {left / free:.0%} of the space left")
+    asks = wait_for(critical_and_asked, "a critical alert and an ask", SECONDS_TO_FILL)
+    left = shutil.disk_usage(small_disk).free
+
+    print(f"critical, and asked, with {left / free:.0%} of the space left")
     assert left > free / 2
-    assert ask["session"] == kairos.json("sessions")[0]["id"]
-    assert "critical" in [alert["severity"] for alert in alerts]
+    assert {ask["session"] for ask in asks} == {kairos.json("sessions")[0]["id"]}
     explained = kairos.json("explain", "api")
     assert {each["resource"] for each in explained} == {"cpu", "memory", "disk", "network"}

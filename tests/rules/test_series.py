@@ -23,11 +23,11 @@ def test_a_window_holds_exactly_the_minutes_observed_in_it(minutes, start, lengt
     assert found == pytest.approx((60 * sum(inside), 60 * len(inside)))
 
 
-@given(MINUTES)
-def test_thinning_keeps_the_total_and_every_gap(minutes):
+@given(MINUTES, st.sampled_from([0, 10**7]))
+def test_thinning_keeps_the_total_and_every_gap(minutes, quiet):
     series, end = series_of(minutes), 60 * len(minutes)
     before = series.between(0, end)
-    series.thin(end, 300)
+    series.thin(end, 300, quiet)
 
     assert series.between(0, end) == before
     for number, level in enumerate(minutes):
@@ -37,7 +37,7 @@ def test_thinning_keeps_the_total_and_every_gap(minutes):
 @given(st.integers(10, 20))
 def test_thinning_keeps_the_height_of_a_burst_wherever_it_falls(onset):
     series = series_of([0] * onset + [7] * 10 + [0] * 60)
-    series.thin(3600, 300)
+    series.thin(3600, 300, quiet=1)
 
     assert len(series.ends) < 45
     assert series.largest_total(600, 0, 3600) == pytest.approx(7 * 600)
