@@ -1,6 +1,8 @@
 """The exporter gives the same answers to a call as over HTTP."""
 
+import re
 import subprocess
+from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
@@ -58,17 +60,23 @@ def test_a_stopped_exporter_is_unavailable(home):
         RemoteExporter(home).snapshot()
 
 
-def test_promtool_finds_nothing_to_say_of_a_real_scrape(kairos):
+def test_a_scrape_of_the_whole_daemon_is_in_the_reference_and_pleases_promtool(kairos):
     promtool = program("promtool")
+    kairos.configure(history={"step": "0.5s"})
     kairos.session("api", "sleep", "600")
-    kairos.start("exporter")
+    kairos.start()
 
     def scrape():
-        with urlopen(f"{kairos.url('exporter')}/metrics") as answer:
-            text = answer.read()
-        return b"kairos_session_cpu_cores{" in text and text
+        with urlopen(f"{kairos.url()}/metrics") as answer:
+            text = answer.read().decode()
+        return "kairos_session_threshold_cpu_cores{" in text and text
 
+    text = wait_for(scrape, "the rules' series")
+
+    reference = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
+    served = set(re.findall(r"^# TYPE (\w+)", text, re.MULTILINE))
+    assert served - set(re.findall(r"`(kairos_\w+)", reference)) == set()
     checked = subprocess.run(
-        [promtool, "check", "metrics"], input=wait_for(scrape), capture_output=True
+        [promtool, "check", "metrics"], input=text, capture_output=True, text=True
     )
-    assert (checked.returncode, checked.stdout + checked.stderr) == (0, b"")
+    assert (checked.returncode, checked.stdout + checked.stderr) == (0, "")

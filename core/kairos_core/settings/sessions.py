@@ -11,7 +11,8 @@ from kairos_core.settings.fields import FullPath, OneOrMany, Section
 class ToolSettings(Section):
     """A tool of the user's own."""
 
-    name: str = Field(pattern=r"^[\w.-]{1,40}$")
+    # Not `\w`: counted, all of Unicode's letters compile to a pattern of 4 MB.
+    name: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,40}$", description="What Kairos calls the tool.")
     command: re.Pattern[str] = Field(description="A pattern for its command line.")
     deliver: str | None = Field(None, description="A shell command that takes an ask on its input.")
 
