@@ -1,3 +1,6 @@
+from tests.support.receiver import Receiver
+
+
 def settings_under(kairos, key):
     return {row["key"]: (row["value"], row["source"]) for row in kairos.json("config", "show", key)}
 
@@ -11,13 +14,14 @@ def test_set_and_show_work_without_the_daemon(kairos):
     assert found["quiet_hours.start"] == ("23:00", "default")
 
 
-def test_set_reaches_a_running_daemon_and_never_prints_a_secret(kairos):
-    kairos.start()
-    secret = "ntfy://127.0.0.1:1/topic#hush"
-    printed = kairos.run("config", "set", "channels.phone.url", "-", input=secret).stdout
-    assert "channels.phone.url" in printed
-    assert "hush" not in printed
-    assert "phone" in kairos.api.get("/api/v1/settings")["channels"]
+def test_set_reaches_a_running_daemon_is_told_and_never_prints_a_secret(kairos):
+    with Receiver() as old, Receiver() as new:
+        kairos.configure(channels={"ops": {"webhook": old.url}}, quiet_hours="off")
+        kairos.start()
+        setting = kairos.run("config", "set", "channels.ops.webhook", "-", input=f"{new.url}#hush")
+        old.wait_for("the channel ops was changed")
+    assert "channels.ops.webhook" in setting.stdout
+    assert "hush" not in setting.stdout + kairos.output()
     refused = kairos.run("config", "set", "brake", "pause", status=1)
     assert "brake changes only through a file" in refused.stderr
 

@@ -133,7 +133,7 @@ def test_a_signed_in_browser_does_all_but_post_alerts_and_pings(app):
     browser, key = sign_in(app)
     statuses = walk(app, browser, headers={KEY_HEADER: key, "Origin": "http://localhost"})
     refused = {path for _, path in statuses} - let_in(statuses)
-    assert refused == under(statuses, (*FOR_SENDERS, "/sign-in"))
+    assert refused == under(statuses, FOR_SENDERS)
 
 
 def test_a_link_in_a_message_opens_a_page(app):

@@ -1,15 +1,19 @@
+import json
 import os
+import re
 from datetime import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from kairos_core.errors import BadInputError, KairosError
 from kairos_core.files import write_whole
 from kairos_core.settings.layers import shown
+from kairos_core.settings.model import Settings
 from kairos_core.settings.overlay import CHANGES_KEPT, FILE_NAME, Overlay, leaves
-from kairos_core.settings.patching import MAX_OVERRIDES, FileOnlyError
+from kairos_core.settings.patching import MAX_OVERRIDES, OPEN_SECTIONS, FileOnlyError
 from kairos_core.settings.store import SettingsStore, load_settings
 
 PHONE = "channels:\n  phone: {url: 'ntfy://example.org/secret-topic'}\n"
@@ -138,6 +142,12 @@ def test_what_runs_reads_or_signals_changes_only_through_files(home, patch):
     with pytest.raises(FileOnlyError, match="changes only through a file"):
         store.change(patch, 0, "a test")
     assert not (home.state / FILE_NAME).exists()
+
+
+def test_no_section_that_is_open_to_the_api_holds_a_command_or_a_path():
+    for name in OPEN_SECTIONS:
+        schema = json.dumps(TypeAdapter(Settings.model_fields[name].annotation).json_schema())
+        assert not re.search(r'"(command|deliver)":|"format": "(path|regex)"', schema), name
 
 
 def test_a_bad_edit_is_refused_and_a_restarted_worker_carries_on(home):

@@ -4,6 +4,7 @@ import html
 import os
 import socket
 import sys
+from contextlib import suppress
 
 import click
 
@@ -29,8 +30,8 @@ def open_pages(home: Home, only_print: bool, as_json: bool) -> None:
     if as_json:
         print_json({"url": link, "valid_for_seconds": answer["valid_for_seconds"]})
         return
-    opened = not only_print and _open_in_browser(home, link)
-    opening = "Opening your browser. If no page appears, use" if opened else "Open"
+    browse = not only_print and _has_desktop()
+    opening = "Opening your browser. If no page appears, use" if browse else "Open"
     lasts = format_duration(answer["valid_for_seconds"])
     click.echo(f"{opening} this link. It works once, within {lasts}:\n\n  {link}\n")
     address = running.address
@@ -38,18 +39,23 @@ def open_pages(home: Home, only_print: bool, as_json: bool) -> None:
         click.echo(f"From another device, put {socket.gethostname()} for {address.local.host}.")
     elif address.is_loopback and "SSH_CONNECTION" in os.environ:
         click.echo(f"Forward the port first: ssh -L {address.port}:{address} <this machine>")
+    # Last, since a browser named in BROWSER holds the command until it is closed.
+    if browse:
+        _open_in_browser(home, link)
 
 
-def _open_in_browser(home: Home, link: str) -> bool:
+def _has_desktop() -> bool:
+    """With none, Python would start a text browser in this terminal."""
+    named = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    return named or (sys.platform == "darwin" and "SSH_CONNECTION" not in os.environ)
+
+
+def _open_in_browser(home: Home, link: str) -> None:
     """Through a private file, since every user of the machine can read a process's arguments."""
-    # With no desktop, Python would start a text browser in this terminal.
-    if sys.platform != "darwin" and not {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & {*os.environ}:
-        return False
     import webbrowser
 
     page = home.folder("run") / "open.html"
-    try:
+    # On a full disk, the printed link still works.
+    with suppress(OSError):
         write_whole(page, f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">\n')
-    except OSError:
-        return False
-    return webbrowser.open(page.as_uri())
+        webbrowser.open(page.as_uri())

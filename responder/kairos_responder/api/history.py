@@ -2,7 +2,7 @@
 
 from flask import Response
 from flask_openapi3.blueprint import APIBlueprint
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from kairos_core.insight import MAX_CHART_POINTS, Chart, Insight
 from kairos_core.resources import Resource
@@ -18,6 +18,12 @@ class HistoryQuery(BaseModel):
     resource: Resource = Resource.CPU
     span: Duration = Field(HOUR, ge=MINUTE, le=90 * DAY, description="Up to now, like `6h`.")
     points: int = Field(120, ge=2, le=MAX_CHART_POINTS, description="The most that are returned.")
+
+    @field_validator("span", mode="before")
+    @classmethod
+    def _number_is_seconds(cls, given: str) -> str:
+        """As a JSON number is; in a query, every value is text."""
+        return f"{given}s" if given[-1:].isdecimal() else given
 
 
 def history_routes(roster: Roster, insight: Insight) -> APIBlueprint:

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from flask import Response, abort, render_template, request
+from flask import Response, abort, make_response, redirect, render_template, request
 from flask_openapi3.blueprint import APIBlueprint
 
 from kairos_core.clock import Clock
 from kairos_core.web.access import Access, allow
 from kairos_core.web.openapi import returns
 from kairos_core.web.paging import json_response
-from kairos_core.web.sign_in import TICKET_SECONDS, Tickets, admit
+from kairos_core.web.sign_in import TICKET_SECONDS, Tickets, admit, is_signed_in
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,11 @@ def sign_in_routes(clock: Clock) -> APIBlueprint:
 
     @routes.get("/sign-in", doc_ui=False)
     @allow(Access.ANYONE)
-    def sign_in() -> str:
-        if not tickets.redeem(request.args.get("ticket", "")):
+    def sign_in() -> Response:
+        if tickets.redeem(request.args.get("ticket", "")):
+            return Response(render_template("signed_in.html", key=admit()))
+        if not is_signed_in():
             abort(401, "this link has been used or is too old; `kairos open` makes another")
-        return render_template("signed_in.html", key=admit())
+        return make_response(redirect("/"))
 
     return routes

@@ -9,7 +9,7 @@ from kairos_core.errors import NotFoundError
 from kairos_core.resources import Resource
 from kairos_core.units import DAY, HOUR, WEEK
 from kairos_responder.asks.reports import AskReport
-from kairos_responder.pages.drawing import Mark, Plot, plot
+from kairos_responder.pages.drawing import Mark, Plot, plot, recorded_span
 from kairos_responder.pages.sources import Sources, unless_down
 from kairos_responder.pages.wording import clock
 
@@ -45,6 +45,13 @@ def charts(sources: Sources) -> dict[str, Any]:
         "plot": drawn,
         "asks": [ask for ask in _asks(sources, session, resource) if ask.asked_at >= since],
     }
+
+
+def plot_lately(sources: Sources, session: str, resource: Resource) -> Plot | None:
+    """The last hour, or as much of it as is recorded."""
+    step = sources.context.settings().history.step
+    span = recorded_span(sources.insight.chart(resource, HOUR, session, 60), HOUR, step)
+    return plot_use(sources, session, resource, span)
 
 
 def plot_use(sources: Sources, session: str, resource: Resource, span: float) -> Plot | None:

@@ -8,14 +8,17 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from kairos_core.insight import Chart
 from kairos_core.units import DAY, HOUR, MINUTE
 
 Values = Sequence[float | None]
 
-TICK_STEPS = (10 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR, 4 * HOUR, 12 * HOUR, DAY, 2 * DAY, 14 * DAY)
+TICK_STEPS = (
+    *(count * MINUTE for count in (1, 2, 5, 10, 30)),
+    *(count * HOUR for count in (1, 2, 4, 12, 24)),
+)
 MOST_TICKS = 7
 
 
@@ -87,7 +90,7 @@ def plot(
     threshold_name: str = "threshold",
     ceiling: float | None = None,
 ) -> Plot | None:
-    """None when nothing at all is known. `ceiling` fixes the top, as a disk's size does."""
+    """None when nothing at all is known. `ceiling` fixes the top, as the memory's size does."""
     known = [value for value in chart.values if value is not None]
     if not known or len(chart.times) < 2:
         return None
@@ -96,9 +99,9 @@ def plot(
     # A threshold far above the use would press the line flat.
     if chart.threshold and (chart.threshold <= 20 * highest or not highest):
         highest = max(highest, chart.threshold)
-    step = _round_step((highest or 1) / 4)
-    top = max(ceiling, highest) if ceiling else step * math.ceil((highest or 1) * 1.02 / step)
-    step = _round_step(top / 4) if ceiling else step
+    highest = max(highest, ceiling or 0) or 1
+    step = _round_step(highest / 4)
+    top = highest if ceiling else step * math.ceil(highest * 1.02 / step)
 
     def x(moment: float) -> float:
         return round(100 * min((moment - start) / (end - start), 1), 2)
@@ -132,6 +135,13 @@ def plot(
     )
 
 
+def recorded_span(chart: Chart, span: float, step: float) -> float:
+    """A young history gets a shorter span, or it would be a dot at the right edge."""
+    unknown = len(list(takewhile(lambda value: value is None, chart.values)))
+    recorded = span * (1 - (unknown - 1) / len(chart.values))
+    return min(span, max(recorded, 5 * step, 2 * MINUTE))
+
+
 def _runs(values: Values, known: bool) -> Iterator[tuple[int, Values]]:
     first = 0
     for is_known, group in groupby(values, lambda value: value is not None):
@@ -160,7 +170,8 @@ def _ticks(start: float, end: float, zone: tzinfo) -> Iterator[tuple[float, str]
     """Round times on the wall clock, clear of both edges."""
     span = end - start
     step = next((s for s in TICK_STEPS if span / s <= MOST_TICKS), TICK_STEPS[-1])
-    tick = datetime.fromtimestamp(start, zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    tick = datetime.fromtimestamp(start, zone).replace(minute=0, second=0, microsecond=0)
+    tick = tick.replace(hour=0) if step > HOUR else tick
     while (moment := tick.timestamp()) < end - span / 40:
         if moment > start + span / 40:
             yield moment, f"{tick:%H:%M}" if tick.hour or tick.minute else f"{tick:%a} {tick.day}"

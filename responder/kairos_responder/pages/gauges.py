@@ -21,6 +21,11 @@ class Gauge:
             return None
         return round(100 * (1 - self.free / self.size), 1)
 
+    @property
+    def is_idle(self) -> bool:
+        """Every Linux machine has a few mounts in memory that hold next to nothing."""
+        return bool(self.mount and self.mount.in_memory and (self.percent_used or 0) < 5)
+
 
 def memory_gauge(snapshot: Snapshot) -> Gauge:
     return Gauge("Memory", snapshot.host.memory_total_bytes, snapshot.host.memory_available_bytes)

@@ -8,14 +8,17 @@ from flask import g
 from kairos_core.insight import Chart, Outlook
 from kairos_core.resources import Resource
 from kairos_core.snapshot import Snapshot
-from kairos_core.units import HOUR, format_size
+from kairos_core.units import HOUR, WEEK, format_size
 from kairos_responder.notify.listing import list_alerts
-from kairos_responder.pages.drawing import Plot, plot
+from kairos_responder.pages.drawing import Plot, plot, recorded_span
 from kairos_responder.pages.gauges import Gauge, disk_gauges, memory_gauge
 from kairos_responder.pages.moments import moments_of
 from kairos_responder.pages.sources import Sources, unless_down
 
 SPAN = 6 * HOUR
+# How far an hour's pace says anything. Memory comes and goes all day.
+DISK_HORIZON = 2 * WEEK
+MEMORY_HORIZON = 3 * HOUR
 USERS_SHOWN = 6
 MOMENTS_SHOWN = 20
 
@@ -35,6 +38,11 @@ class Device:
     outlook: Outlook | None
     plot: Plot | None
 
+    @property
+    def runs_out_soon(self) -> bool:
+        left = self.outlook.seconds_left if self.outlook else None
+        return left is not None and left < (DISK_HORIZON if self.gauge.mount else MEMORY_HORIZON)
+
 
 def hardware(sources: Sources) -> dict[str, Any]:
     alerts = list_alerts(sources.context, "resources")
@@ -45,12 +53,14 @@ def hardware(sources: Sources) -> dict[str, Any]:
     charts: dict[str, Chart] = {}
     with unless_down("rules"):
         outlooks = {outlook.mount: outlook for outlook in sources.insight.outlooks()}
-        charts = {"": sources.insight.chart(Resource.MEMORY, SPAN)}
-        charts |= sources.insight.free_space(SPAN)
+        step = sources.context.settings().history.step
+        span = recorded_span(sources.insight.chart(Resource.MEMORY, SPAN), SPAN, step)
+        charts = {"": sources.insight.chart(Resource.MEMORY, span)}
+        charts |= sources.insight.free_space(span)
 
     def device(gauge: Gauge) -> Device:
         mount = gauge.mount.mount if gauge.mount else ""
-        chart = charts.get(mount)
+        chart = None if gauge.is_idle else charts.get(mount)
         drawn = chart and plot(
             replace(chart, usual=None),
             format_size,

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from kairos_core.errors import NotFoundError
 from kairos_core.evidence import Evidence, findings
 from kairos_core.resources import Resource
-from kairos_core.units import HOUR
 from kairos_core.wire import from_json
 from kairos_responder.asks.reports import AskReport
 from kairos_responder.notify.listing import ListedAlert
-from kairos_responder.pages.charts import plot_use
+from kairos_responder.pages.charts import plot_lately
 from kairos_responder.pages.drawing import Plot
 from kairos_responder.pages.sources import Sources, unless_down
 
@@ -49,7 +48,7 @@ def _moment(sources: Sources, alert: ListedAlert, asks: list[AskReport], drawn: 
     plot = None
     if drawn and local and resource and "session" in labels:
         with unless_down("rules"), suppress(NotFoundError):
-            plot = plot_use(sources, labels["session"], resource, HOUR)
+            plot = plot_lately(sources, labels["session"], resource)
     links = {"Source": alert.url, "Runbook": alert.annotations.get("runbook_url", "")}
     evidence = _evidence(alert)
     return Moment(

@@ -11,10 +11,10 @@ from kairos_core.leftovers import describe_totals
 from kairos_core.pauses import describe_pauses, still_paused
 from kairos_core.resources import Resource
 from kairos_core.text import printable
-from kairos_core.units import HOUR, MINUTE
+from kairos_core.units import MINUTE
 from kairos_responder.api.roster import SessionRow, sessions_of
 from kairos_responder.notify.listing import list_alerts
-from kairos_responder.pages.charts import plot_use
+from kairos_responder.pages.charts import plot_lately
 from kairos_responder.pages.drawing import sparkline
 from kairos_responder.pages.moments import moments_of
 from kairos_responder.pages.sources import Sources, unless_down
@@ -63,7 +63,7 @@ def session(sources: Sources, wanted: str) -> dict[str, Any]:
         row = sources.roster.row(key)
     with unless_down("rules"), suppress(NotFoundError):
         name = next((each.name for each in sources.insight.recorded() if each.session == key), None)
-        page["plots"] = {r: plot_use(sources, key, r, HOUR) for r in Resource}
+        page["plots"] = {r: plot_lately(sources, key, r) for r in Resource}
         page["explanations"] = sources.insight.explain(key) if row else []
     asks = sources.desk.reports(key, ASKS_SHOWN)
     own = {e.id for e in context.episodes.firing_about_resources() if key in sessions_of(e.alert)}

@@ -16,6 +16,7 @@ MOMENTS_SHOWN = 30
 MOMENTS_DRAWN = 5
 ENDED_SHOWN = 15
 BUSIEST_SHOWN = 5
+DISKS_SHOWN = 4
 SUMMARY_LINES = 8
 
 
@@ -45,7 +46,8 @@ def today(sources: Sources) -> dict[str, Any]:
     with unless_down("exporter"):
         snapshot = context.exporter.snapshot()
         live = [sample for sample in snapshot.sessions if not sample.ended]
-        page["gauges"] = [memory_gauge(snapshot), *disk_gauges(snapshot)[:3]]
+        disks = [gauge for gauge in disk_gauges(snapshot) if not gauge.is_idle]
+        page["gauges"] = [memory_gauge(snapshot), *disks[:DISKS_SHOWN]]
         page["session_count"] = len(live)
         page["busiest"] = sorted(
             live, key=lambda s: (-round(s.level(Resource.CPU) or 0, 1), -(s.memory_bytes or 0))

@@ -72,5 +72,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "count_of": count_of,
     "severity_name": SEVERITY_NAMES.get,
     "resource_name": RESOURCE_NAMES.get,
+    "tool_name": lambda tool: "kairos run" if tool == "run" else tool,
     "words": lambda name: name.replace("_", " ").capitalize(),
 }

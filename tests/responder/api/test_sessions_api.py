@@ -43,4 +43,5 @@ def test_history_shows_sleep_as_a_gap_and_outlives_the_session(stage):
     values = stage.client.get(query).json["values"]
     assert all(values[:3] + values[-4:-1])
     assert values[5:13] == [None] * 8
+    assert stage.client.get(query.replace("20m", "1200")).json["values"] == values
     assert stage.client.get("/api/v1/history?session=nobody").status_code == 404

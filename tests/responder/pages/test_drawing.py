@@ -2,12 +2,13 @@ import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos_core.insight import Chart
 from kairos_core.units import DAY, HOUR, WEEK, format_size
-from kairos_responder.pages.drawing import Mark, plot, trace
+from kairos_responder.pages.drawing import Mark, plot, recorded_span, trace
 from tests.support.clock import NOON
 
 LEVELS = st.none() | st.floats(0, 1e15)
@@ -21,6 +22,11 @@ def chart(values, span=HOUR, end=NOON, **levels):
 def test_the_line_breaks_at_a_gap_and_never_falls_to_zero():
     assert trace([1, 1, None, None, 2], top=2).line == "M0,50 25,50h0M100,0h0"
     assert plot(chart([1, 1, None, None, 2]), str, UTC).gaps == [(25, 75)]
+
+
+def test_a_young_history_gets_a_shorter_span():
+    assert recorded_span(chart([None] * 51 + [1] * 9), HOUR, 60) == pytest.approx(600)
+    assert recorded_span(chart([1, None, 1]), HOUR, 60) == HOUR
 
 
 def test_nothing_known_is_no_plot():

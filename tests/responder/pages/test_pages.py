@@ -1,17 +1,22 @@
+import json
 import re
+from contextlib import suppress
 from dataclasses import replace
 from html.parser import HTMLParser
 from urllib.parse import quote
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kairos_core.agents.messenger import Stage as Progress
-from kairos_core.errors import UnavailableError
+from kairos_core.errors import BadInputError, UnavailableError
 from kairos_core.evidence import Command, Evidence, File
 from kairos_core.leftovers import Kind, Leftover
 from kairos_core.readings import Reading
 from kairos_core.snapshot import ApplicationSample
 from kairos_core.units import GB, HOUR, MB
+from kairos_responder.intake.bodies import parse_api_v2
 from kairos_responder.pages.today import MOMENTS_SHOWN
 from kairos_responder.workflows.runs import StepRecord, Trigger
 from tests.support.responder import an_alert
@@ -101,7 +106,7 @@ def test_today_says_when_quiet_hours_change_and_what_waits(stage):
     stage.work(1)
     today = words(stage, "/")
     assert "Quiet hours end at 07:00" in today
-    assert "Waiting for the summary BackupLate It goes out at 07:00." in today
+    assert "Waiting for the summary BackupLate Next summary: 07:00." in today
 
 
 def test_today_lists_the_watchers(stage):
@@ -200,6 +205,33 @@ def test_markup_from_anywhere_stays_text(stage):
         assert "\u202e" not in page.text, path
         assert not page.names & {"evil", "onx"}, path
         assert all(link.startswith(("/", "#")) for link in page.links), path
+
+
+ODD = st.text(max_size=8) | st.sampled_from(
+    [
+        *("kairos", "laptop", "api", "disk", "memory", "/", "nan", "-1e400", '{"api": 1}', "[]"),
+        '{"files": [{"path": "", "size_bytes": 1e999, "growth_rate": NaN}]}',
+        '{"commands": [{"name": "", "session": "", "pids": []}], "ports": []}',
+    ]
+)
+KEYS = "source host session resource mount severity evidence blamed description seconds_left"
+FIELDS = st.dictionaries(st.sampled_from(KEYS.split()), ODD, min_size=5)
+TIMES = st.sampled_from(["0001-01-01T00:00:01Z", "1900-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+
+
+def test_no_alert_that_a_sender_can_post_breaks_a_page(stage):
+    stage.client.patch("/api/v1/settings", json={"quiet_hours": {"timezone": "Pacific/Auckland"}})
+
+    @settings(max_examples=25)
+    @given(FIELDS, FIELDS, st.dictionaries(st.sampled_from(["startsAt", "endsAt"]), TIMES))
+    def check(labels, annotations, times):
+        posted = {"labels": labels | {"alertname": "Odd"}, "annotations": annotations} | times
+        with suppress(BadInputError):
+            stage.receive(parse_api_v2(json.dumps([posted]).encode(), stage.clock.now()))
+        for path in ("/", "/sessions", "/sessions/api", "/hardware"):
+            stage.page(path)
+
+    check()
 
 
 def test_a_browser_that_is_not_signed_in_is_told_how_and_nothing_else(stage):
