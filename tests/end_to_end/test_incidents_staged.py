@@ -60,7 +60,7 @@ def test_a_tool_that_rewrites_its_own_log_in_every_session_is_flagged_once_and_n
     """openai/codex#28224"""
     program = "import os,time\nlog=os.open('log.db',os.O_WRONLY|os.O_CREAT)\nfor _ in range(999):"
     program += "\n os.pwrite(log,b'x'*2**20,0);os.fdatasync(log);time.sleep(0.1)"
-    rules = {"ceiling": "15MB", "floors": {"disk": {"short": "1TB"}}}
+    rules = {"ceiling": "8MB", "floors": {"disk": {"short": "1TB"}}}
     tools = [{"name": "scribe", "command": r"/scribe\b"}]
     start(scene, human, unusual_use=rules, sessions={"tools": tools})
     for name in ("api", "web"):
@@ -78,7 +78,8 @@ def test_a_tool_that_rewrites_its_own_log_in_every_session_is_flagged_once_and_n
 
 def test_idle_sessions_that_leak_are_each_flagged_with_the_advice_to_restart(scene, human):
     """anthropics/claude-code#18859"""
-    start(scene, human, unusual_use={"leak": {"span": "1s", "rise": "2MB"}})
+    faster = {"sample_interval": "0.25s", "history": {"step": "0.25s"}}
+    start(scene, human, unusual_use={"leak": {"span": "0.5s", "rise": "1MB"}}, **faster)
     names = ["api", "web", "docs", "jobs"]
     for name in names:
         scene.agent(name).leak(5 * MB, 200 * MB)
