@@ -9,7 +9,7 @@ from prometheus_client import Metric
 
 from kairos_core.alerts import Alert, Severity
 from kairos_core.clock import Clock
-from kairos_core.errors import KairosError
+from kairos_core.errors import KairosError, UnavailableError
 from kairos_core.evidence import Command
 from kairos_core.features import Check, Feature, Status
 from kairos_core.home import Home

@@ -33,7 +33,7 @@ CREATE TABLE room (
 CREATE TABLE episodes (subject TEXT PRIMARY KEY, episode TEXT, recovered_at REAL);
 {leases.SCHEMA}
 """
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 200
 
 
 def history_file(home: Home) -> Path:
@@ -131,6 +131,7 @@ class Store:
             # Thinned on the way, since memory once taken is seldom given back.
             if end - tidied_at > 3 * HOUR:
                 history.tidy(tidied_at := end, settings)
+        history.tidy(now, settings)
         self.database.query("PRAGMA shrink_memory")
 
     def forget_before(self, moment: float) -> None:

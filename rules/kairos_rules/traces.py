@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -205,7 +206,7 @@ class _Table:
         try:
             figure = float(self._ungrouped(text, self._names[column] == "cpu_cores"))
         except ValueError:
-            mend = "is not a number; write it plainly, like 1500.5, or leave it empty if unknown"
+            mend = "is not a plain number; write it like 1500, ungrouped, or leave it empty"
             raise self._error(cells, column, mend) from None
         if not 0 <= figure < _LARGEST_FIGURE:
             raise self._error(cells, column, "is not a possible figure; leave it empty if unknown")
@@ -245,5 +246,5 @@ class _Table:
 
 
 def _session(cell: str) -> str:
-    name = cell.strip()
+    name = unicodedata.normalize("NFC", " ".join(cell.split()))
     return name[1:] if name.startswith("'") and name[1:].startswith(_FORMULA) else name

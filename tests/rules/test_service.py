@@ -4,10 +4,13 @@ from dataclasses import replace
 import pytest
 
 from kairos_core.ask_policy import occasions
+from kairos_core.errors import UnavailableError
 from kairos_core.evidence import Command
 from kairos_core.features import Status
 from kairos_core.resources import Resource
 from kairos_core.units import DAY, GB, HOUR, MB, MINUTE
+from kairos_rules.service import Rules
+from kairos_rules.store import Store
 from tests.support.history import fill_history
 from tests.support.rules import Rig
 from tests.support.settings import settings_from
@@ -278,6 +281,20 @@ def test_usuals_and_thresholds_are_metrics(home, clock):
     found = {s.name: s.value for metric in rig.rules.collect() for s in metric.samples}
     assert 0.3 * GB < found["kairos_session_usual_memory_bytes"] < 0.5 * GB
     assert found["kairos_session_threshold_memory_bytes"] == 2 * GB
+
+
+def test_a_request_does_not_wait_for_the_history_to_load(rig, monkeypatch):
+    rules = Rules(rig.home, lambda: rig.settings, rig.clock, rig, rig, rig)
+    refused = []
+
+    def ask_meanwhile(*_):
+        with pytest.raises(UnavailableError, match="still loading") as error:
+            rules.standings()
+        refused.append(error)
+
+    monkeypatch.setattr(Store, "load_history", ask_meanwhile)
+    rules.tick()
+    assert refused
 
 
 def test_a_mount_that_goes_away_ends_its_alert(rig):

@@ -52,7 +52,10 @@ def test_a_file_may_have_a_byte_order_mark_and_be_gzipped_under_any_name(tmp_pat
     ("text", "message"),
     [
         ("", "line 1: no header"),
-        (CLEAN.replace("0.5", "lots"), "line 2, column 3 (cpu_cores): 'lots' is not a number"),
+        (
+            CLEAN.replace("0.5", "lots"),
+            "line 2, column 3 (cpu_cores): 'lots' is not a plain number",
+        ),
         (CLEAN.replace("0.5", "-1"), "line 2, column 3 (cpu_cores): '-1' is not a possible"),
         (CLEAN.replace(",,", ",nan,"), "line 2, column 5"),
         (CLEAN.replace("0.5", "0,5,1"), "line 2, column 7: more cells"),
