@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 
-import psutil
+from kairos_exporter.system import IS_MACOS
 
 _REMOTE = re.compile(r"nfs\d?|cifs|smb\w*|9p|ceph|afs|afpfs|webdav|autofs|(mac|osx)?fuse(\..*)?")
 # On these, a file's device number need not be its mount's.
 _MANY_DEVICES = {"btrfs", "bcachefs", "overlay"}
+_ESCAPE = re.compile(r"\\([0-7]{3})")
 
 # Takes a file's path and its device number.
 Holds = Callable[[str, int], bool]
@@ -18,8 +20,8 @@ Holds = Callable[[str, int], bool]
 class Volumes:
     def __init__(self) -> None:
         # By path, as a later mount hides an earlier one.
-        self._mounts = {each.mountpoint: each for each in psutil.disk_partitions(all=True)}
-        self._any_remote = any(_REMOTE.fullmatch(m.fstype) for m in self._mounts.values())
+        self._mounts = {path: (source, kind) for source, path, kind in _mount_table()}
+        self._any_remote = any(_REMOTE.fullmatch(kind) for _, kind in self._mounts.values())
 
     def is_mount(self, path: str) -> bool:
         return path in self._mounts
@@ -39,14 +41,13 @@ class Volumes:
 
     @cached_property
     def _tmpfs_devices(self) -> set[int | None]:
-        return {_device(path) for path, mount in self._mounts.items() if mount.fstype == "tmpfs"}
+        return {_device(path) for path, (_, kind) in self._mounts.items() if kind == "tmpfs"}
 
     def _volume_of(self, path: str) -> tuple[str, str]:
         """Its source and its kind."""
         while path not in self._mounts and path != os.path.dirname(path):
             path = os.path.dirname(path)
-        mount = self._mounts.get(path)
-        return (mount.device, mount.fstype) if mount else ("", "")
+        return self._mounts.get(path, ("", ""))
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -56,6 +57,21 @@ def is_within(path: str, folder: str) -> bool:
 def shown(path: object) -> str:
     """A path as JSON can carry it: a file's name need not be UTF-8."""
     return os.fsencode(str(path)).decode(errors="replace")
+
+
+def _mount_table() -> list[tuple[str, str, str]]:
+    """Each mount's source, path and kind. On Linux, an idle daemon is spared importing psutil."""
+    if IS_MACOS:
+        import psutil
+
+        return [(m.device, m.mountpoint, m.fstype) for m in psutil.disk_partitions(all=True)]
+    lines = os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n")[:-1]
+    rows = (line.split(" ") for line in lines)
+    return [(source, _ESCAPE.sub(_unescape, path), kind) for source, path, kind, *_ in rows]
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 8))
 
 
 def _device(path: str) -> int | None:

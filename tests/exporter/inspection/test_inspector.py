@@ -12,6 +12,7 @@ from kairos_core.remote.inspector import RemoteInspector
 from kairos_core.resources import Resource
 from kairos_core.units import MB
 from kairos_core.wire import to_json
+from kairos_exporter.inspection import volumes
 from kairos_exporter.inspection.probes import OpenFile
 from kairos_exporter.inspection.probes.macos import MacProbe
 from tests.support.waiting import wait_for
@@ -131,3 +132,13 @@ def test_on_macos_ports_are_read_through_psutil():
         ports = MacProbe(None, None).ports([os.getpid()])
 
         assert listener.getsockname()[1] in ports[os.getpid()]
+
+
+def test_the_mount_table_is_read_natively_and_as_on_macos(monkeypatch):
+    native = volumes.Volumes()
+    monkeypatch.setattr(volumes, "IS_MACOS", True)
+
+    for table in (native, volumes.Volumes()):
+        assert table.is_mount("/")
+        assert not table.is_mount(__file__)
+        assert table.holder("/")("/", os.stat("/").st_dev)
