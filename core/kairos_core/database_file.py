@@ -11,8 +11,9 @@ from pathlib import Path
 # A ballast file beside the database would be no use: whatever is filling the disk takes the freed
 # space first. Free pages inside the file, and a log that is already long, stay Kairos's own.
 RESERVE_BYTES = 8 * 2**20
-# Far below the reserve, so that the log starts over long before it would have to grow.
-CHECKPOINT_PAGES = 500
+PAGE_BYTES = 4096
+# The system caches the file anyway, and a tenth of SQLite's default measured no slower.
+CACHE_KIB = 200
 
 _REFUSALS = (
     sqlite3.SQLITE_FULL,
@@ -46,7 +47,7 @@ def connect(path: Path) -> sqlite3.Connection:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     pragmas = (
         "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA schema_version;"
-        f" PRAGMA wal_autocheckpoint={CHECKPOINT_PAGES}"
+        f" PRAGMA cache_size=-{CACHE_KIB}"
     )
     try:
         return _connect(path, pragmas)
@@ -94,8 +95,12 @@ def has_room(path: Path, needed: int) -> bool:
 
 def reserve(connection: sqlite3.Connection, path: Path) -> None:
     """Writes a blob and drops it, which leaves its pages free and the log as long as it was."""
-    spare = min(_bytes(connection, "freelist_count"), Path(f"{path}-wal").stat().st_size)
+    log_size = Path(f"{path}-wal").stat().st_size
+    spare = min(_bytes(connection, "freelist_count"), log_size)
     size = min(RESERVE_BYTES, shutil.disk_usage(path.parent).free // 8)
+    # The log starts over at half its length, long before it would have to grow.
+    half = min(RESERVE_BYTES, max(log_size, size)) // 2
+    connection.execute(f"PRAGMA wal_autocheckpoint={max(16, half // PAGE_BYTES)}")
     if spare >= size * 0.75:
         return
     try:
@@ -106,7 +111,6 @@ def reserve(connection: sqlite3.Connection, path: Path) -> None:
         )
     finally:
         connection.rollback()
-        connection.execute("PRAGMA shrink_memory")
 
 
 def close_keeping_log(connection: sqlite3.Connection, path: Path) -> None:
@@ -155,8 +159,7 @@ def _read_only(path: Path, options: str = "") -> sqlite3.Connection:
 
 def _bytes(connection: sqlite3.Connection, pages: str) -> int:
     [(count,)] = connection.execute(f"PRAGMA {pages}")
-    [(size,)] = connection.execute("PRAGMA page_size")
-    return int(count * size)
+    return int(count) * PAGE_BYTES
 
 
 def _code(error: Exception) -> int:

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import stat
 from contextlib import closing, suppress
@@ -83,6 +84,16 @@ def test_the_reserve_takes_writes_on_a_full_disk_across_a_clean_restart(disk, pa
         assert database.failure is None
         database.close()
     assert count(Database(path, SCHEMA)) == 6000
+
+
+def test_a_small_disk_gets_a_small_reserve_that_works(tmp_path, path):
+    with small_disk(tmp_path, 8):
+        database = Database(path, SCHEMA)
+        database.maintain()
+        assert shutil.disk_usage(tmp_path).free > 5 * 2**20
+        with kept_full(tmp_path):
+            add(database, 1000)
+            assert database.failure is None
 
 
 def test_past_the_reserve_it_carries_on_in_memory_says_so_and_writes_back(disk, path, caplog):

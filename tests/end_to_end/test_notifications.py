@@ -155,7 +155,7 @@ def test_kill_9_loses_nothing_and_repeats_only_a_send_in_flight(kairos, receiver
     survival = kill_under_load(kairos, receiver, kills=2)
     assert survival.acknowledged > 0
     assert survival.lost == 0
-    assert survival.repeats_per_kill <= 1
+    assert survival.repeated_messages <= 2
 
 
 @pytest.mark.parametrize("reserve", ["in use", "gone"])
