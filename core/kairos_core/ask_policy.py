@@ -58,7 +58,9 @@ def occasions(alert: Alert) -> list[Occasion]:
     resource = Resource(labels["resource"].lower())
     rule = labels.get("rule", "")
     subject = rule if rule in (TEMP_FOLDER, STORM) else resource.value
-    calm = "the use has stopped" if "calm_since" in alert.annotations else ""
+    # A jump is often over by the time it is judged, and is worth an ask all the same.
+    stopped = "calm_since" in alert.annotations and rule != "memory_jump"
+    calm = "the use has stopped" if stopped else ""
     began = alert.figure("use_began")
     if session := labels.get("session"):
         episode = f"{alert.key}@{began or alert.starts_at:.0f}"

@@ -221,6 +221,7 @@ def test_a_jump_of_one_sample_names_the_commands_of_that_moment(rig):
     (alert,) = rig.firing()
     assert (alert.title, alert.severity) == ("api: memory jumped to 5.2 GB", "high")
     assert json.loads(alert.annotations["evidence"])["peak_commands"][0]["name"] == "pytest"
+    assert not occasions(alert)[0].futile
 
 
 @pytest.mark.parametrize(
