@@ -90,6 +90,13 @@ def test_a_patch_reaches_into_a_short_form_and_keeps_the_rest_of_it(home):
     assert store().quiet_hours.end == time(8)
 
 
+def test_a_short_form_in_a_patch_outlasts_the_next_patch(home):
+    store = store_with(home, "")
+    change(store, quiet_hours="off")
+    change(store, quiet_hours={"end": "06:00"})
+    assert not load_settings(home).quiet_hours.enabled
+
+
 def test_null_takes_a_key_out(home):
     store = store_with(home, PHONE + "quiet_hours: {start: 21:00}")
     change(store, quiet_hours={"start": None}, channels={"phone": None})

@@ -40,8 +40,7 @@ class Layers:
     def stack(cls, file: Document, overlay: Overlay) -> "Layers":
         """Leaves out the overrides that an edit of the file has outdone."""
         settings = file.validate(Settings)
-        written = settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        file = replace(file, data=spelt_out(file.data, written))
+        file = replace(file, data=spelt_out(file.data, written(settings)))
         standing = [
             o for o in overlay.overrides if o.replaces == fingerprint(look_up(file.data, o.key))
         ]
@@ -73,6 +72,11 @@ class Layers:
 def shown(settings: Settings) -> dict[str, Any]:
     """In the shape of `kairos.yaml`, with secrets hidden."""
     return settings.model_dump(mode="json", by_alias=True)
+
+
+def written(settings: Settings) -> dict[str, Any]:
+    """Likewise, but only what was set."""
+    return settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 def validated(file: Document, overrides: Sequence[Override]) -> Settings:

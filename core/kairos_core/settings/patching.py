@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from pydantic import SecretStr
 
 from kairos_core.documents import plain_key
 from kairos_core.errors import BadInputError, KairosError
-from kairos_core.settings.layers import Layers, shown, validated
+from kairos_core.settings.layers import Layers, shown, validated, written
 from kairos_core.settings.model import Settings
 from kairos_core.settings.overlay import (
     Change,
@@ -19,6 +20,7 @@ from kairos_core.settings.overlay import (
     is_within,
     leaves,
     look_up,
+    spelt_out,
 )
 
 # The rest holds commands, or widens what Kairos runs, reads, signals or answers to. A section
@@ -66,6 +68,11 @@ def patched(layers: Layers, patch: dict[str, Any], at: float, by: str) -> Layers
         with suppress(BadInputError):
             if not differences(settings, validated(layers.file, without)):
                 overrides = without
+    full = written(settings)
+    overrides = [
+        replace(o, value=spelt_out(o.value, look_up(full, o.key))) if o.value is not None else o
+        for o in overrides
+    ]
     before, after = shown(layers.settings), shown(settings)
     log = [Change(at, by, ".".join(k), look_up(before, k), look_up(after, k)) for k in changed]
     return Layers(layers.file, Overlay(tuple(overrides), (*layers.overlay.changes, *log)), settings)
