@@ -18,6 +18,8 @@ from tests.support.waiting import wait_for
 WRITE = (
     "until [ -e stop ]; do dd if=/dev/zero of=blob bs=1M count=2 conv=fsync 2>&-; sleep 0.1; done"
 )
+# Some tools hold a step open for as long as anything holds its output.
+WRITE_ASIDE = f"({WRITE}) >/dev/null 2>&1 &"
 TOOLS = {
     "claude-code": (ClaudeCode, []),
     "codex": (Codex, []),
@@ -90,7 +92,7 @@ def assert_quoted(kairos, model, name="api"):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_busy_session_reads_the_ask_after_its_step_and_is_quoted(kairos, model, start, tool):
     _, terminal = start(tool)
-    finish = terminal.keep_busy(f"({WRITE}) &")
+    finish = terminal.keep_busy(WRITE_ASIDE)
     wait_for_ask(kairos, state="not_reached", sentence="Asked at")
     assert not model.times_heard("Kairos ask")
     finish()
@@ -206,7 +208,7 @@ def test_opencode_answers_as_its_plan_agent(kairos, model, start, tool, key):
 @pytest.mark.parametrize("tool", ["codex-standalone", "gemini"])
 def test_no_ask_is_delivered_after_the_use_has_recovered(kairos, model, start, tool):
     _, terminal = start(tool)
-    finish = terminal.keep_busy(f"({WRITE}) &")
+    finish = terminal.keep_busy(WRITE_ASIDE)
     wait_for_ask(kairos, state="not_reached", sentence="Asked at")
     kairos.configure(**QUICK)
     (terminal.folder / "stop").touch()
