@@ -53,7 +53,11 @@ def _become(command: Sequence[str]) -> NoReturn:
     try:
         os.execvp(command[0], list(command))
     except (OSError, ValueError) as error:
-        missing = not isinstance(error, OSError) or isinstance(error, FileNotFoundError)
+        # A closed folder on the PATH makes a missing command look like a forbidden one.
+        paths = [""] if "/" in command[0] else os.get_exec_path()
+        missing = not command[0] or not any(
+            os.path.exists(os.path.join(p, command[0])) for p in paths
+        )
         cause = "no such command; check its name and your PATH" if missing else error.args[-1]
         print(f"kairos: cannot run {printable(command[0])!r}: {cause}", file=sys.stderr, flush=True)
         os._exit(NOT_FOUND if missing else NOT_RUNNABLE)

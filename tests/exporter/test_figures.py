@@ -76,6 +76,19 @@ def test_a_child_reaped_just_after_its_parent_was_read_still_counts_once(machine
     assert figures.cpu_seconds == pytest.approx(4, abs=0.01)
 
 
+def test_a_child_reaped_by_a_parent_that_lingers_as_a_zombie_counts_once(machine):
+    parent = machine.spawn("make", machine.tool)
+    child = machine.spawn("cc", parent).work(written=GB)
+    machine.sample()
+    machine.end(child)
+    machine.end(parent, reap=False)
+    for _ in range(3):
+        machine.sample()
+    machine.end(parent)
+
+    assert machine.sample()["api"].disk_written_bytes == GB
+
+
 def test_a_tool_is_not_blamed_for_the_commands_that_it_reaps(machine):
     machine.end(machine.spawn("dd", machine.tool).work(5, 5 * GB))
     machine.tool.work(1, MB)

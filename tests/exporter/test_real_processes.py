@@ -112,6 +112,28 @@ def test_a_storm_of_commands_too_short_to_see_is_counted(kairos, watch):
     assert 20 <= watch.figures("api").process_starts - before <= 1200
 
 
+def test_a_fork_of_a_tool_is_a_command_and_no_second_session(kairos, watch):
+    script = kairos.project("api") / "aider"
+    script.write_text(PRELUDE + "child(done)")
+    tool = kairos.spawn([sys.executable, "-IS", script], cwd=script.parent)
+
+    assert finished(kairos, watch).processes == 2
+    assert [session.pid for session in watch.sessions().values()] == [tool.pid]
+    assert [member.pid for member in watch.sampler.members() if member.is_tool] == [tool.pid]
+
+
+@linux_only
+def test_a_tools_own_writes_are_told_from_those_of_its_commands(kairos, watch):
+    script = kairos.project("api") / "aider"
+    script.write_text(PRELUDE + "work(0, 10); child(lambda: work(0, 30)); done()")
+    kairos.spawn([sys.executable, "-IS", script], cwd=script.parent)
+
+    figures = finished(kairos, watch)
+
+    assert figures.disk_written_bytes == pytest.approx(40 * MB, 0.1)
+    assert figures.tool_written_bytes == pytest.approx(10 * MB, 0.1)
+
+
 def test_leaked_descriptors_show_in_the_next_sample(kairos, watch):
     start(kairos, "held = [os.dup(2) for _ in range(200)]; done()")
 

@@ -158,7 +158,7 @@ class Machine:
         return {k: v for k, v in self._pry(pid).environment.items() if k in names}
 
     def writes(self, pid):
-        return self._pry(pid).written, 0
+        return None if self._pry(pid).zombie else (self._pry(pid).written, 0)
 
     def own_writes(self, pid):
         return self._pry(pid).own_written

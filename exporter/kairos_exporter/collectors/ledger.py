@@ -51,7 +51,7 @@ class Ledger:
         debts = [(process, self._debt(process)) for process in changes.gone]
         for process, debt in (*self._unpaid, *debts):
             _pay(process, debt, growth, reapers)
-        self._unpaid = debts
+        self._unpaid = debts + [(p, d) for p, d in self._unpaid if any(d) and _awaits_zombie(p)]
         for process in changes.gone:
             if process.parent and process.parent in reapers and before is not None:
                 _claim_last_moments(process, growth[process.parent], now - before)
@@ -140,6 +140,11 @@ def _pay(
                 paid = min(debt[at], grown[at])
                 debt[at] -= paid
                 grown[at] -= paid
+
+
+def _awaits_zombie(debtor: Process) -> bool:
+    """Only root can read a zombie's writes, so they show when it is reaped in its turn."""
+    return next((p.status.zombie for p in debtor.lineage() if not p.gone), False)
 
 
 def _claim_last_moments(process: Process, grown: list[float], seconds: float) -> None:

@@ -31,7 +31,7 @@ class Status(NamedTuple):
     # Its own work and theirs, in units of the least that any process costs.
     effort: float
     reaped_effort: float
-    # Changes when it runs a new program, even one of the same name.
+    # Changes when it runs a new program, even one of the same name. A fork keeps it.
     image: object
 
 

@@ -67,8 +67,9 @@ class LinuxProcesses:
         fields = tail.split(None, 26)
         if len(fields) < 26 or fields[0] == b"X":
             return None
+        name = head.partition(b"(")[2].decode(errors="replace")
         return Status(
-            head.partition(b"(")[2].decode(errors="replace"),
+            name,
             int(fields[1]),
             int(fields[3]),
             int(fields[19]),
@@ -79,8 +80,8 @@ class LinuxProcesses:
             (int(fields[13]) + int(fields[14])) / TICKS,
             int(fields[7]) / FAULTS_PER_START,
             int(fields[8]) / FAULTS_PER_START,
-            # Where its stack starts.
-            hash((head, fields[25])),
+            # Where its stack starts, which a fork keeps and a new program does not.
+            hash((name, fields[25])),
         )
 
     def started_at(self, start: int) -> float:

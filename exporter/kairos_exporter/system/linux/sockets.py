@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from kairos_exporter.system.interface import Connection
-from kairos_exporter.system.linux.procfs import descriptor_targets
+from kairos_exporter.system.linux.procfs import link, names
 
 NETLINK_SOCK_DIAG = 4
 ERROR, DONE = 2, 3
@@ -25,11 +25,14 @@ _RECORD = struct.Struct("=16xB23x16s4xQ12xII")
 _ATTRIBUTE = struct.Struct("=HH")
 # bytes_acked and bytes_received, in an attribute that holds tcp_info.
 _COUNTS = struct.Struct("=124xQQ")
+_IPV4 = int(socket.AF_INET)
 _MAPPED_LOOPBACK = bytes(10) + b"\xff\xff\x7f"
 _LOOPBACK = (bytes(15) + b"\x01", bytes(16))
 BUFFER_BYTES = 32768
 EVENT_QUEUE_BYTES = 4 * 2**20
 MAX_EVENTS = 10_000
+# At each end of a process's list.
+SEARCHED_DESCRIPTORS = 4096
 PATIENCE_SECONDS = 2
 
 
@@ -46,13 +49,13 @@ class SockDiag:
             # Without them, only what a connection moved after the last sample is lost.
             with suppress(PermissionError):
                 self._events.bind((0, CLOSE_GROUPS))
-        return [*self._open(), *self._closed(self._events)]
+        return list(filter(None, [*self._open(), *self._closed(self._events)]))
 
     def holders(self, handles: Collection[int], pids: Iterable[int]) -> Mapping[int, int]:
         wanted = {f"socket:[{inode}]": inode for inode in handles}
         found = {}
         for pid in pids:
-            for target in wanted.keys() & descriptor_targets(f"/proc/{pid}"):
+            for target in wanted.keys() & _held_by(pid):
                 found[wanted.pop(target)] = pid
             if not wanted:
                 break
@@ -62,7 +65,7 @@ class SockDiag:
         if self._events:
             self._events.close()
 
-    def _open(self) -> Iterator[Connection]:
+    def _open(self) -> Iterator[Connection | None]:
         with _netlink() as dump:
             dump.settimeout(PATIENCE_SECONDS)
             dump.send(REQUEST)
@@ -72,12 +75,12 @@ class SockDiag:
                         if code := -struct.unpack_from("=i", message, 16)[0]:
                             raise OSError(code, f"sock_diag: {os.strerror(code)}")
                         return
-                    yield from self._parse(message, is_open=True)
+                    yield self._parse(message, is_open=True)
 
-    def _closed(self, events: socket.socket) -> Iterator[Connection]:
+    def _closed(self, events: socket.socket) -> Iterator[Connection | None]:
         for _ in range(MAX_EVENTS):
             try:
-                yield from self._parse(events.recv(BUFFER_BYTES), is_open=False)
+                yield self._parse(events.recv(BUFFER_BYTES), is_open=False)
             except BlockingIOError:
                 return
             except OSError as error:
@@ -85,20 +88,28 @@ class SockDiag:
                 if error.errno != errno.ENOBUFS:
                     raise
 
-    def _parse(self, message: bytes, is_open: bool) -> Iterator[Connection]:
+    def _parse(self, message: bytes, is_open: bool) -> Connection | None:
         family, peer, cookie, uid, inode = _RECORD.unpack_from(message)
-        ipv4_loopback = peer[0] == 127 and family == socket.AF_INET
+        ipv4_loopback = peer[0] == 127 and family == _IPV4
         if ipv4_loopback or peer in _LOOPBACK or peer.startswith(_MAPPED_LOOPBACK):
-            return
+            return None
         at = _RECORD.size
         while at < len(message):
             length, kind = _ATTRIBUTE.unpack_from(message, at)
             if kind == TCP_INFO_ATTRIBUTE and length >= _COUNTS.size:
                 sent, received = _COUNTS.unpack_from(message, at)
-                traceable = self._uid in (0, uid)
-                yield Connection(cookie, sent, received, is_open, inode if traceable else 0)
-                return
-            at += max(4, (length + 3) & ~3)
+                return Connection(
+                    cookie, sent, received, is_open, inode if self._uid in (0, uid) else 0
+                )
+            at += (length + 3) & ~3 or 4
+        return None
+
+
+def _held_by(pid: int) -> set[str | None]:
+    """A process that leaks descriptors must not make each sample slow; its new ones come last."""
+    listed = names(f"/proc/{pid}/fd")
+    del listed[SEARCHED_DESCRIPTORS:-SEARCHED_DESCRIPTORS]
+    return {link(f"/proc/{pid}/fd/{name}") for name in listed}
 
 
 def _netlink() -> socket.socket:
