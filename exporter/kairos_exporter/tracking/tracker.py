@@ -18,6 +18,7 @@ from kairos_exporter.tracking.table import Changes, ProcessTable
 SWEEP_SECONDS = MINUTE
 SWEEP_AT_LEAST = 50
 LIVELY_SECONDS = 30
+MAX_LIVELY_NEWBORN = 100
 # A full listing finds what following the newest pid could miss, as when pids wrap right round.
 LISTING_SECONDS = 10 * MINUTE
 
@@ -95,9 +96,14 @@ class Tracker:
         born = self.table.changes.born
         known = len(born)
         self.table.discover(thorough)
-        for process in born[known:]:
-            if self._system.started_at(process.status.start) > self._clock.now() - LIVELY_SECONDS:
+        recently = self._clock.now() - LIVELY_SECONDS
+        for age_rank, process in enumerate(reversed(born[known:])):
+            # A young process may yet become a tool, or grow fast.
+            is_young = self._system.started_at(process.status.start) > recently
+            if is_young and age_rank < MAX_LIVELY_NEWBORN:
                 self.keep_lively(process)
+            else:
+                process.looks_due = 1
         if self._configured is None:
             self._store.restore(self.roster, self.table, now)
 
