@@ -12,6 +12,14 @@ from kairos_rules.evaluator import Evaluator
 from kairos_rules.history import SessionTrack
 from kairos_rules.verdicts import CLEAR, FIRING, UNKNOWN, SessionCase, Verdict, amount, the_last
 
+# What a verdict's `usual` is, where it is not the session's own.
+_BESIDE = {
+    "new_session": "borrowed usual",
+    "above_others": "the others",
+    "record": "highest of the week",
+    "leak": "up from",
+}
+
 
 def explain(evaluator: Evaluator, track: SessionTrack, now: float) -> Iterator[Explanation]:
     settings = evaluator.settings
@@ -55,17 +63,16 @@ def _of(verdict: Verdict, case: SessionCase) -> Explanation:
             verdict = verdict._replace(state=CLEAR, remark="the present use is low")
         else:
             return _explanation(verdict, DESCRIBE[verdict.rule](verdict, case.track.name).sentence)
-    parts = []
+    figures = []
     if verdict.value is not None:
-        when = (
-            f" over {the_last(verdict.window)}"
-            if verdict.window and verdict.rule != "storm"
-            else ""
-        )
-        parts.append(_level(verdict, verdict.value) + when)
-    if verdict.remark or verdict.threshold is not None:
-        parts.append(verdict.remark or f"it is under {_level(verdict, verdict.threshold or 0)}")
-    sentence = ": ".join(parts)
+        timed = verdict.window and verdict.rule != "storm"
+        when = f" over {the_last(verdict.window)}" if timed else ""
+        figures.append(_level(verdict, verdict.value) + when)
+    if verdict.usual is not None:
+        figures.append(f"{_BESIDE.get(verdict.rule, 'usual')} {_level(verdict, verdict.usual)}")
+    if verdict.threshold is not None:
+        figures.append(f"threshold {_level(verdict, verdict.threshold)}")
+    sentence = ": ".join(filter(None, (", ".join(figures), verdict.remark)))
     return _explanation(verdict, f"{sentence[:1].upper()}{sentence[1:]}.")
 
 

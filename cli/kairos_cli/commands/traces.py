@@ -117,9 +117,16 @@ def replay(home: Home, trace: Path | None, as_json: bool) -> None:
 
 
 def _recorded(home: Home) -> "Store | None":
+    import sqlite3
+
     from kairos_rules.store import Store, history_file
 
-    return Store(history_file(home)) if history_file(home).exists() else None
+    path = history_file(home)
+    try:
+        return Store(path) if path.exists() else None
+    except sqlite3.Error as error:
+        # On a full disk the daemon keeps the file to itself.
+        raise KairosError(f"{path}: cannot read it now ({error}); see `kairos doctor`") from None
 
 
 @contextmanager
