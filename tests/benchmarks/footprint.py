@@ -1,10 +1,10 @@
 """The memory of the whole of `kairos up`, and whether it grows.
 
-Kairos watches 1,000 processes, 200 of them in 20 sessions with 8 days of history. It samples ten
-times a second, so that two minutes stand for 100 at the usual pace. Meanwhile it is scraped and
+Kairos watches 1,000 processes, 200 of them in 20 sessions with 8 days of history. It samples and
+judges at 50 times the usual pace, so that two minutes stand for 100. Meanwhile it is scraped and
 asked for its sessions every second, short processes come and go, and so does a session every two
-seconds. PSS counts a share of the pages that Kairos has in common with other Python programs, such
-as this benchmark; the last column is what it would be with none running.
+seconds. PSS counts only a share of the libraries that other programs have loaded too, such as this
+benchmark; the last column counts them in full.
 """
 
 import subprocess
@@ -24,7 +24,7 @@ def main():
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         peers.order(kairos.spawn(["load", "root", "0", "1"], **pipes), "children 799")
         fill_history(kairos.home, [root.session for root in roots], time.time())
-        kairos.configure(sample_interval="0.1s")
+        kairos.configure(sample_interval="0.1s", history={"step": "1.2s"})
         daemon = peers.with_children(kairos.start())
         time.sleep(5)
         rows, passing = [["Started", *_memory(daemon)]], None
@@ -40,11 +40,11 @@ def main():
             time.sleep(1)
             if second % (SECONDS // READINGS) == 0:
                 rows.append([f"After {10 * second:,} samples", *_memory(daemon)])
-    peers.print_table(["MiB", "PSS", "PSS if alone"], rows)
+    peers.print_table(["MiB", "PSS", "With libraries in full"], rows)
 
 
 def _memory(processes):
-    """Alone, it would have its share of anonymous pages and the whole of each mapped file."""
+    """PSS; and its share of anonymous pages with the whole of each mapped file."""
     pss = anonymous = 0
     files = {}
     for process in processes:
