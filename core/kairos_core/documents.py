@@ -20,6 +20,7 @@ MAX_DEPTH = 40
 # Counted with every alias expanded, which is what makes an alias bomb harmless.
 MAX_VALUES = 100_000
 MAX_ERRORS_SHOWN = 10
+JSON_MEND = "JSON takes only double quotes, no comments and no trailing commas"
 YAML_MEND = "check the indentation, and quote a value that holds `: ` or starts with ! * @ or {"
 
 Key = tuple[str | int, ...]
@@ -97,7 +98,9 @@ def parse_document(text: str, source: str, *, is_json: bool = False) -> Document
             return Document(source, data, lines)
         return _Builder(source).build(text)
     except json.JSONDecodeError as error:
-        raise BadInputError(f"{source}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise BadInputError(
+            f"{source}:{error.lineno}: not valid JSON: {error.msg}; {JSON_MEND}"
+        ) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         tabs = "'\\t'" in str(error.problem)

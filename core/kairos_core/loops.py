@@ -8,6 +8,8 @@ from collections.abc import Callable
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 5.0
+# A loop that is woken for each of a thousand alerts a second takes them up in batches.
+LEAST_GAP_SECONDS = 0.05
 FAILURES_BEFORE_UNHEALTHY = 3
 
 
@@ -62,5 +64,6 @@ class Loop:
             ended = time.monotonic()
             self.last_duration = ended - began
             self._due = ended + pause
-            self._woken.wait(pause)
+            if self._woken.wait(pause) and not self._stopping:
+                time.sleep(max(0, ended + min(pause, LEAST_GAP_SECONDS) - time.monotonic()))
             self._woken.clear()

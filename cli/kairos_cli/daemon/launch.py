@@ -1,19 +1,21 @@
 """What the master does before gunicorn takes over, so that each failure is one clear line."""
 
 import errno
-import multiprocessing
 import os
+import pickle
 import socket
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from kairos_core.addresses import Address
 from kairos_core.errors import BadInputError, KairosError
 from kairos_core.home import Home
 from kairos_core.running import Running, announce, claim
 from kairos_core.tokens import Tokens
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,7 @@ class Launch:
 
 def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
     # The settings are read in a child, because the master would carry pydantic for ever.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
-        key, listen, certificate, tls_key = child.submit(_read_listening, home, parts).result()
+    key, listen, certificate, tls_key = _in_a_child(lambda: _read_listening(home, parts))
     try:
         for part in parts:
             claim(home, part)
@@ -47,6 +48,25 @@ def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
             f"cannot use {error.filename}: {error.strerror}; set KAIROS_HOME to a writable folder"
         ) from None
     return Launch(home, parts, observe, running, tokens, listener.detach(), tls_key)
+
+
+def _in_a_child(work: Callable[[], T]) -> T:
+    """By hand, since `multiprocessing` would cost the master 2 MB for ever."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            outcome: T | BaseException = work()
+        except BaseException as error:
+            outcome = error
+        os.write(writing, pickle.dumps(outcome))
+        os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        outcome = pickle.load(pipe)
+    os.waitpid(child, 0)
+    if isinstance(outcome, BaseException):
+        raise outcome
+    return outcome
 
 
 def _read_listening(home: Home, parts: Sequence[str]) -> tuple[str, str, Path | None, Path | None]:

@@ -7,6 +7,7 @@ import time
 from flask import Flask
 
 from kairos_cli.daemon.greeting import greet
+from kairos_cli.daemon.heap import HeapTrimmer
 from kairos_cli.daemon.launch import Launch
 from kairos_cli.daemon.wiring import Wiring
 from kairos_core.daily_log import start_logging
@@ -30,6 +31,7 @@ class Runner:
         alone = len(launch.parts) == 1
         start_logging(launch.home, self._settings, launch.parts[0] if alone else "kairos")
         self._wired = Wiring(launch, self._settings)
+        self._wired.features.append(HeapTrimmer())
         self._loops = [loop for feature in self._wired.features for loop in feature.loops]
 
     def start(self, *, first: bool) -> Flask:

@@ -1,5 +1,6 @@
 """gunicorn: a master that only restarts, and one worker that does everything."""
 
+import gc
 import os
 import signal
 import sys
@@ -73,6 +74,9 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         """Runs in the worker."""
         os.close(self._master_end)
+        from kairos_cli.daemon.heap import use_one_arena
+
+        use_one_arena()
         threading.Thread(target=self._end_with_master, name="master", daemon=True).start()
         from kairos_cli.daemon.runner import Runner
 
@@ -84,7 +88,11 @@ class Server(BaseApplication):  # type: ignore[misc]
         return self._runner.start(first=self._workers_started == 1)
 
     def run(self) -> None:
-        _RestfulArbiter(self).run()
+        arbiter = _RestfulArbiter(self)
+        # The worker shares the master's pages for as long as no collection writes to them.
+        gc.collect()
+        gc.freeze()
+        arbiter.run()
 
     def _count_worker(self) -> None:
         self._workers_started += 1

@@ -15,6 +15,10 @@ class AskSettings(Section):
         True, description="A machine that turns critical allows one more ask, whatever the gaps."
     )
     daily_cap: int = Field(8, ge=0, description="The most asks for one session in 24 hours.")
+    often: int = Field(4, ge=1, description="This many asks in a week make a session often asked.")
+    patience: Duration = Field(
+        30 * MINUTE, description="Its next use must last this long; 0 turns that off."
+    )
     not_reached_after: Duration = Field(15 * MINUTE, description="Unseen this long: not reached.")
     remind_after: Duration = Field(30 * MINUTE, description="From seen to the one reminder.")
     unanswered_after: Duration = Field(30 * MINUTE, description="From the reminder to unanswered.")

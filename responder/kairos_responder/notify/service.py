@@ -1,7 +1,6 @@
 """The feature that tells the human."""
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -35,8 +34,6 @@ from kairos_responder.notify.telling import store_notice
 ASK_DESK_SECONDS = 2
 CLOSE_SECONDS = 3
 MAX_CATCH_UP_PASSES = 1000
-# A pass for each alert of a storm would cost more than taking the alerts in does.
-PASS_GAP_SECONDS = 0.1
 
 
 class Notifier(Feature):
@@ -44,11 +41,10 @@ class Notifier(Feature):
         self.context = context
         self.delivery = Delivery(context)
         self._mornings = Mornings(context, patterns)
-        self._loop = Loop("notify", self._tick_unhurried)
+        self._loop = Loop("notify", self.tick)
         self.loops = (self._loop, self.delivery.loop)
         self._holds: dict[str, Callable[[Episode], float]] = {"the ask desk": _memory_jump_hold}
         self._settings: Settings | None = None
-        self._rest_until = 0.0
         context.episodes.subscribe(self._loop.wake)
 
     def wake(self) -> None:
@@ -143,12 +139,6 @@ class Notifier(Feature):
     def close(self) -> None:
         # A send that is cut off would be repeated at the next start.
         self.delivery.join(CLOSE_SECONDS)
-
-    def _tick_unhurried(self) -> float:
-        time.sleep(max(0, self._rest_until - time.monotonic()))
-        pause = self.tick()
-        self._rest_until = time.monotonic() + (PASS_GAP_SECONDS if pause > 0 else 0)
-        return pause
 
     def _catch_up(self) -> None:
         """Bounded, so that a storm that never lets up cannot hold the summary back for ever."""
