@@ -37,6 +37,8 @@ class Installation:
             "TMPDIR": str(root / "tmp"),
             "LANG": "C.UTF-8",
         }
+        if sys.platform == "darwin":
+            self._silence_the_desktop()
         self.api = Client(self.home)
         self.settings = {}
         self._started = []
@@ -122,6 +124,14 @@ class Installation:
         for log in self.root.glob("*.out"):
             # pytest shows this only for a test that failed.
             print(f"--- {log.name}\n{log.read_text(errors='replace')[-5000:]}")
+
+    def _silence_the_desktop(self):
+        """Elsewhere the desktop is reached through a variable, which tests do not pass on."""
+        folder = self.root / "silent"
+        folder.mkdir()
+        for name in ("osascript", "terminal-notifier"):
+            (folder / name).symlink_to("/usr/bin/true")
+        self.environment["PATH"] = f"{folder}{os.pathsep}{self.environment['PATH']}"
 
     def _log(self, part):
         return self.root / f"{part}.out"

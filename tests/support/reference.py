@@ -15,18 +15,18 @@ GENERATED = "<!-- Made by `make docs`; change the code, not this file. -->"
 SETTINGS_HEAD = f"""{GENERATED}
 # Settings
 
-Every key of `kairos.yaml`, which may also be JSON. All are optional; [laptop](laptop.md) says where the
-file is. A key may be in any letter case, and an unknown one is an error with a suggestion.
+Every key of `kairos.yaml`, which may also be JSON. All are optional; [laptop](laptop.md) says where
+the file is. A key may be in any letter case, and an unknown one is an error with a suggestion.
 
-Write durations with a unit (`45s`, `6 h`, `1h30m`), sizes as `500MB` or `2gb` (GB is 10^9 bytes), shares as
-`0.8` or `80%`, and times as `23:00` or `11pm`. A path starts with `/` or `~`. The file is UTF-8, at most
-1 MB, 100,000 values with aliases expanded, and 40 levels deep.
+Write durations with a unit (`45s`, `6 h`, `1h30m`), sizes as `500MB` or `2gb` (GB is 10^9 bytes),
+shares as `0.8` or `80%`, and times as `23:00` or `11pm`. A path starts with `/` or `~`. The file is
+UTF-8, at most 1 MB, 100,000 values with aliases expanded, and 40 levels deep.
 """
 COMMANDS_HEAD = f"""{GENERATED}
 # Commands
 
-Exit status 0 is success, 1 a failure, and 2 bad usage or bad input. With `--json` a command prints one
-JSON value. `--config FILE` names another settings file, before or after the command.
+Exit status 0 is success, 1 a failure, and 2 bad usage or bad input. With `--json` a command prints
+one JSON value. `--config FILE` names another settings file, before or after the command.
 """
 # Their own pages have a table for each kind.
 ELSEWHERE = {"watches": "A list; see [watchers](watchers.md)."}

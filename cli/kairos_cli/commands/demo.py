@@ -60,7 +60,7 @@ class _Narrator:
         ask = self._first("asks", "the reply", lambda ask: ask["reply"])
         self._say("Answered", f"“{ask['reply']}”")
         ask = self._first("asks", "recovery", lambda ask: ask["recovered_at"])
-        self._say("Checked", "its writes are back to normal, and no one had to be woken")
+        self._say("Checked", "measured again: its writes are back to normal")
         freed = ask["freed_bytes"]
         self._say(
             "Freed", f"{format_size(freed)} freed since the ask" if freed else "not measurable"

@@ -23,6 +23,7 @@ STOP_SECONDS = 15
 # Ordinary settings, which turn minutes into seconds and gigabytes into megabytes.
 HURRIED: dict[str, Any] = {
     "sample_interval": "0.5s",
+    "notifications": {"enabled": False},
     "history": {"step": "0.5s"},
     "unusual_use": {
         "windows": {"short": "5s"},

@@ -1,6 +1,7 @@
 """The feature that tells the human."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
