@@ -41,3 +41,21 @@
   settings: {unusual_use: {ask: false}}
   sessions: {api: {disk: 4MB for 10m}}
   expect: [9m alert api new_session]
+- name: after three asks in a week, the next is at once
+  step: 5m
+  after: 3d1h
+  settings: &peaks_aside {unusual_use: {recurring_peaks: {enabled: false}}}
+  sessions: {api: {disk: "(0 for 1420m, 4MB for 20m) x 3, 0 for 9h, 4MB for 20m"}}
+  expect: [3d9h10m alert+ask api above_usual]
+- name: after four, a use must last half an hour
+  step: 5m
+  after: 4d1h
+  settings: *peaks_aside
+  sessions: {api: {disk: "(0 for 1420m, 4MB for 20m) x 4, 0 for 9h, 4MB for 1h"}}
+  expect: [4d9h10m alert api above_usual, 4d9h40m ask api above_usual]
+- name: unless it has tripled
+  step: 5m
+  after: 4d1h
+  settings: *peaks_aside
+  sessions: {api: {disk: "(0 for 1420m, 4MB for 20m) x 4, 0 for 9h, 12MB for 20m"}}
+  expect: [4d9h10m alert+ask api above_usual]
