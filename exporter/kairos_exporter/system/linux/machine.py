@@ -71,6 +71,11 @@ class LinuxMachine:
         self._table.close()
 
 
+def unescape_mount(escaped: str) -> str:
+    """The mount table writes a space, a tab, a newline and a backslash in octal."""
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), escaped)
+
+
 def parse_mounts(mountinfo: bytes) -> list[Mount]:
     # By path, as a later mount hides an earlier one.
     visible: dict[str, tuple[bool, Mount] | None] = {}
@@ -78,7 +83,7 @@ def parse_mounts(mountinfo: bytes) -> list[Mount]:
         mount, _, filesystem = os.fsdecode(line).partition(" - ")
         _, _, device, root, escaped, options, *_ = mount.split(" ")
         kind, source, more_options = filesystem.split(" ", 2)
-        path = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), escaped)
+        path = unescape_mount(escaped)
         local = path == "/" or kind in _LOCAL or source.startswith("/dev/")
         writable = options.startswith("rw") and more_options.startswith("rw")
         wanted = local and writable and not _PLUMBING.match(path)
