@@ -11,7 +11,7 @@ demo: $(VENV)/.run
 	@$(BIN)/kairos demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 4 --quiet
+	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

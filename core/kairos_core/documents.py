@@ -113,6 +113,12 @@ def parse_document(text: str, source: str, *, is_json: bool = False) -> Document
 
 
 class _Loader(yaml.BaseLoader):
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        # The scanner would otherwise spend seconds on a line of open brackets.
+        if self.flow_level > MAX_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(token)
+
     def fetch_tag(self) -> None:
         # YAML would take the `!` of `!down` for a tag and drop it, which inverts the meaning.
         raise yaml.scanner.ScannerError(
