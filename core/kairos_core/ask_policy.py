@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kairos_core.alerts import Alert, Severity
 from kairos_core.resources import Resource
 from kairos_core.settings.asks import AskSettings
-from kairos_core.units import DAY, WEEK
+from kairos_core.units import DAY, HOUR, WEEK
 
 TEMP_FOLDER = "temp_folder"
 STORM = "storm"
@@ -36,9 +36,8 @@ class Occasion:
     machine_critical: bool = False
     # Why an ask would be of no use now, if it would not.
     futile: str = ""
-    # A session with `often` asks in the past week is not asked again before `patient_until`.
-    often: float = 0
-    patient_until: float = 0
+    # When a burst of use began. None for what will not end by itself, or has lasted already.
+    burst_began: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,9 @@ def occasions(alert: Alert) -> list[Occasion]:
         episode = f"{alert.key}@{began or alert.starts_at:.0f}"
         level = alert.figure("level") or alert.figure("value")
         futile = _FUTILE.get(labels.get("cause", ""), calm)
-        often = alert.figure("often") or 0
-        until = (began or alert.starts_at) + (alert.figure("patience") or 0) if often else 0
-        return [Occasion(session, resource, subject, episode, level, False, futile, often, until)]
+        brief = alert.name == "UnusualUse" and (alert.figure("window") or 0) <= HOUR
+        burst_began = began if brief else None
+        return [Occasion(session, resource, subject, episode, level, False, futile, burst_began)]
     # The alerts about one mount that overlap are one trouble, and say when it began.
     trouble = f"machine:{labels.get('mount', '')}" if began else alert.key
     episode = f"{trouble}@{began or alert.starts_at:.0f}"
@@ -138,6 +137,7 @@ def decide(
     if now - last.at < settings.repeat_gap:
         return Decision(False, "it was asked about this a short while ago")
     week = [ask for ask in past if now - ask.at < WEEK]
-    if now < occasion.patient_until and len(week) >= occasion.often and last in week:
+    young = occasion.burst_began is not None and now - occasion.burst_began < settings.patience
+    if young and len(week) >= settings.often and last in week:
         return Decision(False, "it is asked often, and this use may yet end by itself")
     return Decision(True, "a new unusual use")

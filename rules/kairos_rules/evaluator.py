@@ -146,7 +146,7 @@ class Evaluator:
     def _tidy(self, now: float) -> None:
         self._tidied_at = now
         self.history.tidy(now, self.settings)
-        self.sessions.usuals.forget_absent()
+        self.sessions.usuals.forget_absent(now)
         recovered = self.episodes.recovered_at
         for subject in [each for each in recovered if each.session not in self.history.sessions]:
             del recovered[subject]

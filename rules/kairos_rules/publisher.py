@@ -50,15 +50,15 @@ class Publisher:
                 self._look(episode)
             del self._waiting[episode]
             with self._lock:
-                history, settings = self._evaluator.history, self._evaluator.settings
-                alert = alert_for(episode, history, settings, self._evidence.get(subject))
+                history, host = self._evaluator.history, self._evaluator.settings.host
+                alert = alert_for(episode, history, host, self._evidence.get(subject))
             self._hand_over(episode, alert)
 
     def adopt(self, now: float, keep: str) -> None:
         """After a start: pairs the stored leases with their episodes, and ends those with none."""
-        history, settings = self._evaluator.history, self._evaluator.settings
+        history, host = self._evaluator.history, self._evaluator.settings.host
         for subject, episode in self._evaluator.episodes.open.items():
-            self._keys[subject] = key = alert_for(episode, history, settings).key
+            self._keys[subject] = key = alert_for(episode, history, host).key
             if (held := self._leases.held.get(key)) and "evidence" in held.annotations:
                 found = json.loads(held.annotations["evidence"])
                 self._evidence[subject] = from_json(Evidence, found)

@@ -122,7 +122,7 @@ class _Desk:
     def events(self, now: float) -> Iterator[Event]:
         evaluator, settings = self._evaluator, self._evaluator.settings
         for episode in evaluator.episodes.take_changed():
-            alert = alert_for(episode, evaluator.history, settings)
+            alert = alert_for(episode, evaluator.history, settings.host)
             session, told = episode.subject.session or None, self._told.get(episode)
             if told is None or episode.severity.rank > told.rank:
                 yield _event(now, "alert", session, episode, alert.title)

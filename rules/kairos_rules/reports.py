@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from kairos_core.alerts import Alert
 from kairos_core.evidence import Evidence, advice, findings
 from kairos_core.resources import Resource
-from kairos_core.settings.model import Settings
 from kairos_core.text import printable
 from kairos_core.wire import to_json
 from kairos_rules.blame import Blame
@@ -15,7 +14,6 @@ from kairos_rules.conditions import DESCRIBE
 from kairos_rules.conditions.storm import COUNTED
 from kairos_rules.episodes import Episode
 from kairos_rules.history import MEMORY, History
-from kairos_rules.session_rules import UNUSUAL_USE
 
 NAME_LIMIT = 60
 
@@ -26,14 +24,14 @@ def own_labels(alertname: str, host: str) -> dict[str, str]:
 
 
 def alert_for(
-    episode: Episode, history: History, settings: Settings, evidence: Evidence | None = None
+    episode: Episode, history: History, host: str, evidence: Evidence | None = None
 ) -> Alert:
     subject, verdict, blame = episode.subject, episode.verdict, episode.blame
     track = history.sessions.get(subject.session)
     name = printable(track.name if track else subject.session, NAME_LIMIT)
     ended = bool(track and track.sample and track.sample.ended)
     by_tool = bool(blame.tools) and set(blame.tools) >= set(blame.sessions)
-    labels = own_labels(subject.alertname, settings.host) | {
+    labels = own_labels(subject.alertname, host) | {
         "session": subject.session,
         "name": track.name if track else "",
         "project": track.project if track else "",
@@ -58,7 +56,7 @@ def alert_for(
     if evidence:
         sentences += findings(evidence, subject.resource, names)
         mends += advice(evidence)
-    annotations = _figures(episode, settings) | {
+    annotations = _figures(episode) | {
         "summary": words.title,
         "description": " ".join(sentences),
         "advice": " ".join(filter(None, mends)),
@@ -70,7 +68,7 @@ def alert_for(
     return Alert(_without_blanks(labels), episode.starts_at, _without_blanks(annotations))
 
 
-def _figures(episode: Episode, settings: Settings) -> dict[str, str]:
+def _figures(episode: Episode) -> dict[str, str]:
     verdict, of_session = episode.verdict, bool(episode.subject.session)
     figures = {
         "value": verdict.value,
@@ -83,10 +81,6 @@ def _figures(episode: Episode, settings: Settings) -> dict[str, str]:
         "use_began": episode.use_began,
         "calm_since": episode.calm_since,
     }
-    rules = settings.unusual_use
-    # What a longer window has found has lasted long enough already.
-    if episode.subject.alertname == UNUSUAL_USE and (verdict.window or 0) <= rules.windows.hour:
-        figures |= {"often": rules.patience.asks, "patience": rules.patience.wait}
     return {name: f"{figure:.15g}" for name, figure in figures.items() if figure is not None}
 
 

@@ -87,10 +87,10 @@ class Usuals:
             self._peaks[key] = Peaks(track.use[resource], window, self._rules)
         return self._peaks[key]
 
-    def forget_absent(self) -> None:
+    def forget_absent(self, now: float) -> None:
         self._heavy.clear()
-        present = set(self._history.sessions.values())
-        self._peaks = {key: peaks for key, peaks in self._peaks.items() if key[0] in present}
+        since = now - self._rules.windows.hour
+        self._peaks = {key: peaks for key, peaks in self._peaks.items() if key[0].seen_at > since}
 
     def _median(self, everyone: _Everyone, track: SessionTrack) -> float | None:
         """Of the others. The means are in order, so leaving one out is a shift of the middle."""

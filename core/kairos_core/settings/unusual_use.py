@@ -77,15 +77,6 @@ class Heavy(Section):
     stuck_seldom: Share = Field(0.04, description="Seldom is less than this share of the week.")
 
 
-class Patience(Section):
-    """For a session that is asked often: most of its bursts end by themselves."""
-
-    asks: int = Field(4, ge=1, description="This many asks in a week are often.")
-    wait: Duration = Field(
-        30 * MINUTE, description="Its next use must last this long to draw an ask; 0 is at once."
-    )
-
-
 class TempFolder(Section):
     size: Size = Field(GB, description="A temp folder is large from this size.")
     floor_share: Share = Field(0.1, description="It must also be this share of the disk's floor.")
@@ -119,7 +110,6 @@ class UnusualUseSettings(Section):
     recurring_peaks: RecurringPeaks = Field(default_factory=RecurringPeaks)
     recovery: Recovery = Field(default_factory=Recovery)
     heavy: Heavy = Field(default_factory=Heavy)
-    patience: Patience = Field(default_factory=Patience)
     memory_jump: Size = Field(
         GB, gt=0, description="This far above its usual, while memory is short, is a jump."
     )
