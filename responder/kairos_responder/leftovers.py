@@ -66,9 +66,10 @@ class LeftoverGlance(Feature):
         ]
 
     def _began(self, glance: Alert) -> float | None:
-        key = glance.key
-        firing = (episode.alert for episode in self._context.episodes.firing())
-        return next((a.starts_at for a in firing if a.name == NAME and a.key == key), None)
+        rows = self._context.database.query(
+            "SELECT starts_at FROM episodes WHERE key = ? AND ended_at IS NULL", (glance.key,)
+        )
+        return rows[0]["starts_at"] if rows else None
 
 
 def leftover_routes(context: Context) -> APIBlueprint:

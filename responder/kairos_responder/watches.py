@@ -1,5 +1,6 @@
 """The watches and their state, for Today and the API."""
 
+import json
 from dataclasses import dataclass
 from typing import Literal
 
@@ -36,12 +37,7 @@ def watch_states(context: Context, source: WatchSource) -> list[WatchState]:
     """Raises `UnavailableError` while the exporter is away."""
     readings = source.readings()
     types = {watch.id: watch.type for watch in with_jobs_watch(context.settings().watches)}
-    alerts = (episode.alert for episode in context.episodes.firing()) if readings else ()
-    firing = {
-        (alert.labels.get("watch"), *map(alert.labels.get, _ABOUT))
-        for alert in alerts
-        if alert.is_own and alert.labels.get("host") == context.settings().host
-    }
+    firing = _firing(context) if readings else set()
     return [
         WatchState(
             reading.watch,
@@ -68,6 +64,18 @@ def watch_routes(context: Context, source: WatchSource) -> APIBlueprint:
         return query.cut(watch_states(context, source))
 
     return routes
+
+
+def _firing(context: Context) -> set[tuple[str | None, ...]]:
+    """Each watch and subject that has an alert. Thousands of outside alerts are never loaded."""
+    rows = context.database.query(
+        "SELECT labels FROM episodes WHERE ended_at IS NULL AND instr(labels, ?)", ('"watch"',)
+    )
+    return {
+        (labels.get("watch"), *map(labels.get, _ABOUT))
+        for labels in (json.loads(row["labels"]) for row in rows)
+        if (labels.get("source"), labels.get("host")) == ("kairos", context.settings().host)
+    }
 
 
 def _state(reading: Reading, is_firing: bool) -> State:
