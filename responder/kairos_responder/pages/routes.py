@@ -9,10 +9,12 @@ from typing import Any
 from flask import Blueprint, Response, g, render_template, send_from_directory
 from flask.blueprints import BlueprintSetupState
 
+from kairos_core.home import Home
 from kairos_core.resources import Resource
 from kairos_core.web.access import Access, allow
 from kairos_core.web.failures import draw_errors_with
 from kairos_responder.pages import charts, hardware, runs, sessions, settings, today
+from kairos_responder.pages.compiled import CompiledTemplates
 from kairos_responder.pages.sources import Sources
 from kairos_responder.pages.wording import FILTERS
 
@@ -33,7 +35,7 @@ _UNSHOWABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u202a-\u202e\u2066-\u2069\
 
 def page_routes(sources: Sources) -> Blueprint:
     routes = Blueprint("pages", __name__, template_folder="templates")
-    routes.record_once(_prepare)
+    routes.record_once(partial(_prepare, sources.context.home))
     for rule, gather in PAGES.items():
         routes.add_url_rule(rule, gather.__name__, partial(_page, sources, gather))
 
@@ -46,9 +48,13 @@ def page_routes(sources: Sources) -> Blueprint:
     return routes
 
 
-def _prepare(state: BlueprintSetupState) -> None:
+def _prepare(home: Home, state: BlueprintSetupState) -> None:
     app: Any = state.app
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = {
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+        "bytecode_cache": CompiledTemplates(home),
+    }
     app.jinja_env.filters.update(FILTERS)
     app.jinja_env.globals["Resource"] = Resource
     draw_errors_with(app, lambda status, message: _render("error", status=status, message=message))

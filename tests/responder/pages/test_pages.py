@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -240,3 +241,20 @@ def test_a_browser_that_is_not_signed_in_is_told_how_and_nothing_else(stage):
     assert answer.status_code == 401
     assert "<pre>kairos open</pre>" in answer.text
     assert "laptop" not in answer.text
+
+
+def test_templates_are_compiled_once_and_a_bad_cache_harms_no_page(stage, home, monkeypatch):
+    def view_anew():
+        stage.app.jinja_env.cache.clear()
+        return stage.page("/runs")
+
+    page, folder = view_anew(), home.state / "templates"
+    with monkeypatch.context() as patch:
+        patch.setattr(stage.app.jinja_env, "compile", None)
+        assert view_anew() == page
+    for file in folder.iterdir():
+        file.write_bytes(file.read_bytes()[:20])
+    assert view_anew() == page
+    shutil.rmtree(folder)
+    folder.touch()
+    assert view_anew() == page
