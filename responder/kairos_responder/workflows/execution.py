@@ -95,7 +95,7 @@ class Execution:
         return True
 
     def _try(self, step: Step, record: StepRecord) -> StepRecord:
-        if record.attempts and record.state is StepState.RUNNING and not step.may_run_twice:
+        if record.attempts and record.state is StepState.RUNNING and not step.repeatable:
             reason = f"{record.label} was cut off when Kairos stopped, and is not repeatable"
             self._end(RunState.INTERRUPTED, reason, tell=True)
             return record
@@ -158,7 +158,7 @@ class Execution:
             record, state=StepState.RUNNING, attempts=attempts, ended_at=None, failure=""
         )
         # Not even a power cut may hide that such a step began.
-        with self._saving(durable=not step.may_run_twice):
+        with self._saving(durable=not step.repeatable):
             return self._save(begun)
 
     def _pause(self, record: StepRecord, seconds: float, why: str) -> StepRecord:

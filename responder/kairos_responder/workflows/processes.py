@@ -9,8 +9,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from kairos_core.database import Database
 from kairos_core.errors import KairosError
 from kairos_core.signals import is_running, standing
@@ -79,6 +77,8 @@ def end_processes(database: Database, owner: str) -> None:
     for pid, start, recorded_at in database.query(
         "SELECT pid, start, recorded_at FROM run_processes WHERE owner = ?", (owner,)
     ):
+        import psutil
+
         # On Linux a start counts from boot, so one from before the last boot could match anew.
         if recorded_at >= psutil.boot_time() and is_running(pid, start):
             end_command(pid)

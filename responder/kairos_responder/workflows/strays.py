@@ -6,12 +6,11 @@ anyone's environment. Making the command a subreaper would do too, but needs a f
 daemon, which costs several times the rest of a step.
 """
 
+import os
 import resource
 import sys
 from contextlib import suppress
 from signal import SIGKILL
-
-import psutil
 
 from kairos_core.signals import send, standing
 
@@ -28,7 +27,7 @@ def mark(pid: int, start: int) -> None:
 def end_strays(pid: int, start: int) -> None:
     """Of the command that was marked with this pid and start."""
     if sys.platform == "linux":
-        for other in psutil.pids():
+        for other in map(int, filter(str.isdecimal, os.listdir("/proc"))):
             with suppress(OSError):
                 # The start is read first, so a pid that is reused meanwhile is not signalled.
                 found = standing(other)

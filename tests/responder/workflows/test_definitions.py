@@ -40,6 +40,7 @@ def read(home, text):
         ("{kind: notify, message: x, target: ops, to: '+15555550100'}", ".to: only iMessage"),
         ("{kind: condition, if: 'log = 1'}", ".if: at character 5: unexpected '='"),
         ("{kind: condition, if: log, else: [{kind: wait}]}", ".else[0]: give either `for`"),
+        ("{kind: shell, command: ls, on_failure: halt}", ".on_failure: put it inside the step's"),
         ("{kind: wait, for: 2}", ".for: '2' is not a duration"),
         ("{kind: wait, until: exit_status == 0}", ".until: at character 1: unknown name"),
         (
@@ -138,3 +139,10 @@ def test_a_dry_run_settles_what_the_alert_settles_and_shows_the_rest(home):
         "2.else.1.else.1": "tell every channel: backup",
     }
     assert rehearse(workflow, {"count": "1"}).triggered is False
+
+
+def test_any_step_may_be_marked_repeatable_and_only_harmless_ones_are_by_default(home):
+    steps = ["kind: wait, for: 1s", "kind: notify, message: x", "kind: shell, command: ls"]
+    written = ", ".join(f"{{{step}}}, {{{step}, repeatable: true}}" for step in steps)
+    found = read(home, f"steps: [{written}]").definition.steps
+    assert [step.repeatable for step in found] == [True, True, True, True, False, True]

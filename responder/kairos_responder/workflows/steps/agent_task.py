@@ -41,10 +41,6 @@ class AgentTask(ProcessStep):
             raise bad_key("tasks", "two tasks have one name; give each its own `name`")
         return self
 
-    @property
-    def may_run_twice(self) -> bool:
-        return self.repeatable
-
     def perform(self, attempt: Attempt) -> Result:
         if not self.tasks:
             return self._give(attempt, self._only())

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, PlainValidator, ValidationInfo
+from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
-from kairos_core.settings.fields import Duration, FullPath, Section, Size
+from kairos_core.documents import plain_key
+from kairos_core.settings.fields import Duration, FullPath, Section, Size, bad_key
 from kairos_core.settings.workflows import MAX_OUTPUT
 from kairos_responder.context import Context
 from kairos_responder.notices import Teller
@@ -43,10 +44,16 @@ class Step(Section):
     name: str = Field("", max_length=100)
     error_policy: ErrorPolicy = Field(default_factory=ErrorPolicy)
     save_as: Variable | None = None
+    # Whether it runs again by itself after a crash has cut it off.
+    repeatable: bool = True
 
-    @property
-    def may_run_twice(self) -> bool:
-        return True
+    @model_validator(mode="before")
+    @classmethod
+    def _policy_is_apart(cls, written: Any) -> Any:
+        for key in written if isinstance(written, dict) else ():
+            if plain_key(key) in ErrorPolicy.model_fields:
+                raise bad_key(key, f"put it inside the step's own `error_policy: {{{key}: ...}}`")
+        return written
 
     def perform(self, attempt: Attempt) -> Result | Pause:
         """A `KairosError` or an `ExpressionError` is a failure of the step."""

@@ -10,10 +10,6 @@ class Shell(ProcessStep):
     command: Command
     repeatable: bool = False
 
-    @property
-    def may_run_twice(self) -> bool:
-        return self.repeatable
-
     def perform(self, attempt: Attempt) -> Result:
         timeout = self.timeout or attempt.context.settings().workflows.shell_timeout
         return self.run_shell(self.command, attempt, timeout)
