@@ -36,7 +36,6 @@ def pause(home: Home, target: Target, by: str) -> bool:
     """False when the process has ended. Nothing is paused that could not be recorded."""
     try:
         link = home.folder("paused") / _link_name(target)
-        _forget_ended(home)
         link.unlink(missing_ok=True)
         link.symlink_to(f"{by} {printable(target.command, 40)}")
     except OSError as error:
@@ -101,7 +100,9 @@ def _read(link: Path) -> Pause:
     return Pause(int(pid), int(start), command, session, name, by, link.lstat().st_mtime)
 
 
-def _forget_ended(home: Home) -> None:
+def forget_ended(home: Home) -> None:
+    """Call it once for each batch of pauses, since it reads every record."""
     for each in _recorded(home):
         if not is_running(each.pid, each.start):
-            (home.state / "paused" / _link_name(each)).unlink(missing_ok=True)
+            with suppress(OSError):
+                (home.state / "paused" / _link_name(each)).unlink()

@@ -7,7 +7,7 @@ import pytest
 
 from kairos_core import pauses, signals
 from kairos_core.errors import KairosError
-from kairos_core.pauses import describe_pauses, pause, resume, still_paused
+from kairos_core.pauses import describe_pauses, forget_ended, pause, resume, still_paused
 from kairos_core.signals import Target, send, standing
 from tests.support.waiting import wait_for
 
@@ -89,4 +89,5 @@ def test_records_of_ended_processes_are_pruned(home, sleeper, target):
     sleeper.wait()
 
     assert not pause(home, replace(target, start=1), "user")
+    forget_ended(home)
     assert list((home.state / "paused").iterdir()) == []

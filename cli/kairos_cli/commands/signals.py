@@ -80,6 +80,7 @@ def pause(
 ) -> None:
     """Freeze a session, one of its commands, or leftovers."""
     agreed = _agree(_select(home, session, command, leftovers), "Pause {}?", yes, as_json)
+    pauses.forget_ended(home)
     _report(_each(agreed, lambda target: pauses.pause(home, target, "user"), "paused"), as_json)
     if agreed and not as_json:
         print_line(f"`{pauses.RESUME_ALL}` continues them.")

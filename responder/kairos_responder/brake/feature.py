@@ -11,7 +11,7 @@ from kairos_core.errors import UnavailableError
 from kairos_core.features import Check, Feature, Status
 from kairos_core.growth import Taker
 from kairos_core.loops import Loop
-from kairos_core.pauses import describe_pauses, pause, still_paused
+from kairos_core.pauses import describe_pauses, forget_ended, pause, still_paused
 from kairos_core.resources import Resource
 from kairos_core.units import HOUR, count_of
 from kairos_responder.brake.proof import culprits
@@ -122,6 +122,7 @@ class Brake(Feature):
                 log.warning("would pause in %s: %s", braking.name, braking.cause)
         elif brakings:
             self._announce(episode, brakings)
+            forget_ended(self._context.home)
 
     def _announce(self, episode: Episode, brakings: Sequence[Braking]) -> None:
         body = " ".join(braking.for_the_human for braking in brakings)
