@@ -9,6 +9,7 @@ from kairos_responder.pings import ping_routes
 @pytest.fixture
 def client(home, clock):
     app = Flask(__name__)
+    app.config["MAX_CONTENT_LENGTH"] = 100_000
     app.register_blueprint(ping_routes(home, clock))
     app.register_error_handler(KairosError, lambda error: (str(error), error.http_status))
     return app.test_client()
@@ -23,13 +24,13 @@ def test_pings_have_the_shape_of_healthchecks(client, home, clock, method):
         return job.running_since, job.consecutive_failures
 
     assert ping("/start?rid=1&create=1") == ping("/log") == (clock.now(), 0)
-    assert [ping(tail)[1] for tail in ("/fail", "/255", "/0", "/1", "", "/1", "/")] == [
+    assert [ping(tail)[1] for tail in ("/fail/", "/255", "/0", "/1", "", "/1", "/")] == [
         *(1, 2, 0),
         *(1, 0, 1, 0),
     ]
 
 
-def test_the_end_of_the_body_says_what_went_wrong(client, home):
+def test_the_end_of_a_body_past_the_usual_limit_says_what_went_wrong(client, home):
     client.post("/ping/backup/2", data=b"copying\n" * 100_000 + b"disk \xff full\n")
     assert JobReports(home).read()[0].error == "exited with status 2: disk \ufffd full"
 

@@ -87,7 +87,8 @@ def _require_credentials(access: Access, tokens: Tokens) -> None:
     if compare_digest(offered, tokens.admin.encode()):
         return
     if compare_digest(offered, tokens.ingest.encode()):
-        if access is Access.ADMIN:
+        # A mistyped address is told as such, and not as a fault of the token.
+        if access is Access.ADMIN and request.endpoint:
             abort(403, "the ingest token can only post alerts and pings and read metrics")
         return
     # A ping changes state on GET, so a link on any site could send one with the cookie.

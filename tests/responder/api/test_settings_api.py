@@ -116,3 +116,10 @@ def test_silencing_is_told_on_the_channels_as_they_were(home, clock, patch, word
 
         [message] = wait_for(delivered, "the notice")
     assert words in message["title"]
+
+
+def test_a_mistyped_address_is_not_blamed_on_the_ingest_token(home, clock):
+    stage = Stage(home, clock)
+    ingest = {"Authorization": f"Bearer {stage.tokens.ingest}"}
+    assert stage.client.post("/webhooks", headers=ingest).status_code == 404
+    assert stage.client.get(URL, headers=ingest).status_code == 403
