@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kairos_core.errors import UnavailableError
 from kairos_core.text import printable
@@ -40,19 +41,31 @@ def fetch(
     import requests
     import urllib3
 
+    class Session(requests.Session):
+        def rebuild_auth(self: Any, request: Any, response: Any) -> None:
+            """On a redirect to another server, requests would hold back `Authorization` alone."""
+            if self.should_strip_auth(response.request.url, request.url):
+                for name in (*headers, "Authorization"):
+                    request.headers.pop(name, None)
+
     deadline = time.monotonic() + timeout
     body = bytearray()
     try:
-        with requests.get(
-            url,
-            headers={"User-Agent": "kairos-monitor", **headers},
-            # Without an `auth` of its own, requests would put ~/.netrc in the header's place.
-            auth=(lambda request: request) if "authorization" in map(str.lower, headers) else None,
-            timeout=timeout,
-            verify=str(ca_file) if ca_file else True,
-            allow_redirects=follow,
-            stream=True,
-        ) as response:
+        with (
+            Session() as session,
+            session.get(
+                url,
+                headers={"User-Agent": "kairos-monitor", **headers},
+                # Without an `auth` of its own, requests would put ~/.netrc in the header's place.
+                auth=(lambda request: request)
+                if "authorization" in map(str.lower, headers)
+                else None,
+                timeout=timeout,
+                verify=str(ca_file) if ca_file else True,
+                allow_redirects=follow,
+                stream=True,
+            ) as response,
+        ):
             while len(body) < limit and (chunk := response.raw.read1(2**16, decode_content=True)):
                 body += chunk
                 if time.monotonic() > deadline:

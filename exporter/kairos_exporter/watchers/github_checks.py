@@ -31,6 +31,10 @@ class _Check:
     name: str
     outcome: str
     url: str
+    # Only check runs have these. The times are in UTC, and so sort as text.
+    app: int | None = None
+    started_at: str = ""
+    completed_at: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class GitHubProject:
         path = f"{self._path}/commits/{quote(commit, safe='')}"
         found = [
             *self._github.items(f"{path}/status?per_page=100", _statuses),
-            *self._github.items(f"{path}/check-runs?per_page=100", _check_runs),
+            *_standing([*self._github.items(f"{path}/check-runs?per_page=100", _check_runs)]),
         ]
         failed = [check for check in found if check.outcome in _FAILED]
         return Checks(
@@ -82,6 +86,17 @@ class GitHubProject:
         ]
 
 
+def _standing(runs: list[_Check]) -> list[_Check]:
+    """Without the runs that a later success has made good.
+
+    A workflow that is started again on the same commit, by hand or by its schedule, adds runs
+    beside the old ones. Runs of one name that overlap in time are those of different workflows.
+    """
+    by_start = sorted(runs, key=lambda run: run.started_at)
+    passed = {(run.app, run.name): run.started_at for run in by_start if run.outcome == "success"}
+    return [run for run in runs if not "" < run.completed_at < passed.get((run.app, run.name), "")]
+
+
 def _statuses(page: Any) -> list[_Check]:
     # The page's own `state` is no use: it says "pending" for a commit with no statuses at all.
     return [
@@ -96,7 +111,14 @@ def _statuses(page: Any) -> list[_Check]:
 
 def _check_runs(page: Any) -> list[_Check]:
     return [
-        _Check(run["name"], run["conclusion"] or "pending", run.get("html_url") or "")
+        _Check(
+            run["name"],
+            run["conclusion"] or "pending",
+            run.get("html_url") or "",
+            (run.get("app") or {}).get("id"),
+            run.get("started_at") or "",
+            run.get("completed_at") or "",
+        )
         for run in page["check_runs"]
     ]
 

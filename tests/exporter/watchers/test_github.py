@@ -176,3 +176,20 @@ def test_an_outage_ends_no_alert_and_is_a_glance_only_once_it_lasts(watch_site, 
 )
 def test_the_project_is_read_from_the_remote(remote, project):
     assert project_of(remote, GitHubSettings()) == project
+
+
+def test_a_later_success_on_the_same_commit_mends_a_failed_run(watch_site, github, head):
+    def timed(conclusion, start, end, app=1):
+        times = {"started_at": f"2026-05-01T{start}:00Z", "completed_at": f"2026-05-01T{end}:00Z"}
+        return run(conclusion) | times | {"app": {"id": app}}
+
+    watching = watch_site()
+    github.check_runs[head] = [
+        timed("failure", "03:00", "03:05"),
+        timed("success", "03:01", "03:09"),
+        timed("success", "04:00", "04:05", app=2),
+        timed("skipped", "05:00", "05:00"),
+    ]
+    assert types(watching.look()) == ["deploy_failure"]
+    github.check_runs[head].append(timed("success", "06:00", "06:05"))
+    assert watching.look() == []

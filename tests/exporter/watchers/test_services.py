@@ -88,3 +88,16 @@ def test_a_certificate_that_is_untrusted_or_about_to_expire_alerts(watch, tmp_pa
         assert "signed certificate" in untrusted.annotations["error"]
         assert types(watching.look(25 * 86400)) == ["certificate_expiring", "service_down"]
     assert watching.firing[1].title == "a: its certificate expires in 5 days"
+
+
+def test_headers_follow_a_redirect_only_within_their_server(watch):
+    keys = []
+
+    def answer(request):
+        keys.append(request.headers["X-Key"])
+        onward = {"/": "/moved", "/moved": f"{other.url}/end"}.get(request.path)
+        return (302, {"Location": onward}, b"") if onward else (200, {}, b"")
+
+    with Server(answer) as own, Server(answer) as other:
+        assert watch(type="http", url=own.url, headers={"X-Key": "hush"}, tries=1).look() == []
+    assert keys == ["hush", "hush", None]
