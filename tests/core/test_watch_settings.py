@@ -71,7 +71,7 @@ def test_the_example_means_the_same_as_json_as_yaml_and_as_people_type_it(tmp_pa
         ("type: file_watch, path: /a, error_pattern: '('", "not a regular expression"),
         ("type: file_watch, path: /a, front_matter: {a: b}", "front_matter: expected true, false"),
         ("type: cron_health, schedules: {backup: 3am}", "schedules.backup: '3am' is not a cron"),
-        ("type: http, url: example.org", "start it with http://"),
+        ("type: http, url: example.org", "not a web address"),
         ("type: cron_health}, {id: w, type: cron_health", "2 watches have the id 'w'"),
     ],
 )

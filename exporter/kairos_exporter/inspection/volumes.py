@@ -11,7 +11,6 @@ from kairos_exporter.system import IS_MACOS
 _REMOTE = re.compile(r"nfs\d?|cifs|smb\w*|9p|ceph|afs|afpfs|webdav|autofs|(mac|osx)?fuse(\..*)?")
 # On these, a file's device number need not be its mount's.
 _MANY_DEVICES = {"btrfs", "bcachefs", "overlay"}
-_ESCAPE = re.compile(r"\\([0-7]{3})")
 
 # Takes a file's path and its device number.
 Holds = Callable[[str, int], bool]
@@ -65,13 +64,11 @@ def _mount_table() -> list[tuple[str, str, str]]:
         import psutil
 
         return [(m.device, m.mountpoint, m.fstype) for m in psutil.disk_partitions(all=True)]
+    from kairos_exporter.system.linux.machine import unescape_mount
+
     lines = os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n")[:-1]
     rows = (line.split(" ") for line in lines)
-    return [(source, _ESCAPE.sub(_unescape, path), kind) for source, path, kind, *_ in rows]
-
-
-def _unescape(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 8))
+    return [(source, unescape_mount(path), kind) for source, path, kind, *_ in rows]
 
 
 def _device(path: str) -> int | None:

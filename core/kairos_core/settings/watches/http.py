@@ -1,24 +1,15 @@
 """`type: http`"""
 
 from typing import Annotated, ClassVar, Literal
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 
 from kairos_core.alerts import Severity
 from kairos_core.expressions.tree import Kind
+from kairos_core.settings.channels import WebAddress
 from kairos_core.settings.fields import Duration, FullPath
 from kairos_core.settings.watches.base import Variable, Watch
 
-
-def _checked_address(text: str) -> str:
-    parts = urlsplit(text.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("not a web address; start it with http:// or https://")
-    return parts.geturl()
-
-
-WebAddress = Annotated[str, Field(max_length=4000), AfterValidator(_checked_address)]
 _Statuses = Annotated[
     tuple[Annotated[int, Field(ge=100, le=599)], ...],
     BeforeValidator(lambda value: [value] if isinstance(value, int | str) else value),
