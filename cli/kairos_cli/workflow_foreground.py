@@ -10,8 +10,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 
-from kairos_responder.notify.service import Notifier
-
 from kairos_cli.workflow_runs import Run
 from kairos_core.clock import Clock
 from kairos_core.home import Home
@@ -22,6 +20,7 @@ from kairos_core.settings.store import SettingsStore
 from kairos_core.wire import to_json
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episodes
+from kairos_responder.notify.service import Notifier
 from kairos_responder.schema import open_state
 from kairos_responder.workflows import runs
 from kairos_responder.workflows.advancing import advance, is_cut_off

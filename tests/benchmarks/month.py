@@ -86,7 +86,7 @@ class Month:
 
     def _answer(self, number, tool):
         inbox = self.daemon.desk.inbox
-        session = inbox.caller(None, tool.pid)
+        session = self.daemon.wiring.exporter.owner(tool.pid)
         for letter in inbox.read(session):
             self.asks[number] += 1
             inbox.reply(letter.code, "it is intended", session)
