@@ -15,7 +15,7 @@ MAX_LINE_LENGTH = 1000
 _COLOURS = r"\x1b\[[0-9;?]*[A-Za-z]"
 # What is kept in front of each secret is the first group.
 _SECRETS = (
-    r"(://)[^/\s@]+(?=@)",
+    r"(://)[^/\s?]+(?=@)",
     r"(://[^\s?]+\?)\S+",
     r"(?i)(\b(?:bearer|basic) )[\w.~+/=-]{8,}",
     r"""(?i)((?:token|secret|passw(?:or)?d|[_-]key|apikey)["']?(?: ?= ?|: ?))(?:"[^"]*"|\S+)""",
@@ -34,7 +34,7 @@ def excerpt(output: str) -> str:
     ]
     first_error = next((line for line in lines if re.search(ERROR_PATTERN, line)), None)
     chosen = dict.fromkeys(filter(None, [first_error, *lines[-1:]]))
-    return " … ".join(printable(_without_secrets(line), 130) for line in chosen)
+    return " … ".join(printable(without_secrets(line), 130) for line in chosen)
 
 
 def describe_ending(ending: int | str, output: str = "") -> str:
@@ -44,7 +44,7 @@ def describe_ending(ending: int | str, output: str = "") -> str:
     return ": ".join(filter(None, (ending, excerpt(output))))
 
 
-def _without_secrets(line: str) -> str:
+def without_secrets(line: str) -> str:
     for pattern in _SECRETS:
         line = re.sub(pattern, r"\1***", line)
     return line

@@ -8,6 +8,7 @@ from typing import Any
 
 from kairos_core.documents import Document
 from kairos_core.errors import BadInputError
+from kairos_core.excerpts import without_secrets
 from kairos_core.settings.model import Settings
 from kairos_core.settings.overlay import (
     Key,
@@ -71,16 +72,26 @@ class Layers:
 
 def shown(settings: Settings) -> dict[str, Any]:
     """In the shape of `kairos.yaml`, with secrets hidden."""
-    return settings.model_dump(mode="json", by_alias=True)
+    whole = settings.model_dump(mode="json", by_alias=True)
+    # Commands and watched addresses are plain text, in which people write passwords and tokens.
+    return whole | {section: _masked(whole[section]) for section in ("watches", "agents")}
 
 
 def written(settings: Settings) -> dict[str, Any]:
-    """Likewise, but only what was set."""
+    """In the same shape, but only what was set."""
     return settings.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 def validated(file: Document, overrides: Sequence[Override]) -> Settings:
     return Document("settings", apply(overrides, file.data)).validate(Settings)
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [*map(_masked, value)]
+    return without_secrets(value) if isinstance(value, str) else value
 
 
 def _those_that_fit(file: Document, overrides: Sequence[Override]) -> list[Override]:

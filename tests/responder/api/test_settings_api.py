@@ -12,9 +12,11 @@ SECRETS = {
     "notifications": {"heartbeat": {"url": "http://127.0.0.1:1/hush-beat"}},
     "watches": [
         {"id": "up", "type": "http", "url": "http://127.0.0.1:1", "headers": {"X-Key": "hush-key"}},
+        {"id": "shop", "type": "http", "url": "http://me:p@hush@127.0.0.1:1/?key=hush"},
         {"id": "site", "type": "git", "path": "/src/site", "github": {"token": "hush-token"}},
         {"id": "jobs", "type": "cron_health", "alert_on": "consecutive_failures > 2"},
     ],
+    "agents": {"local": {"command": "API_KEY=hush ask-a-model"}},
     "sessions": {"tools": [{"name": "mybot", "command": "^mybot"}]},
 }
 
