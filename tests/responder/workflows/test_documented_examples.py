@@ -28,9 +28,10 @@ def examples(bench):
 
 
 def test_the_settings_on_the_page_load():
-    blocks = [block for block in BLOCKS if block.startswith(("agents:", "triage:"))]
+    blocks = [block for block in BLOCKS if block.startswith("agents:")]
     agents, more_agents, triage = blocks
-    assert settings_from(agents + triage).triage.agent == "reviewer"
+    assert settings_from(agents).agents["auditor"].arguments == ("--model", "haiku")
+    assert settings_from(triage).triage.agent == "reviewer"
     assert settings_from(more_agents).agents["mender"].permissions[-1] == "Bash(make *)"
 
 
