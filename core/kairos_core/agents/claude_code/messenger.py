@@ -1,14 +1,13 @@
 """Asking Claude Code: one line to its inbox socket, then its receipts and its transcript."""
 
 import json
+import os
 import time
 import uuid
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from kairos_core.agents.claude_code.inbox import Inbox
 from kairos_core.agents.claude_code.records import EXPIRED, HELD, HOW_TO_ALLOW, take
@@ -24,6 +23,7 @@ from kairos_core.agents.messenger import (
     retraction,
     version_note,
 )
+from kairos_core.agents.processes import ancestors, arguments
 from kairos_core.agents.transcript import Reading, dig
 from kairos_core.home import Home
 from kairos_core.sessions import Session
@@ -60,7 +60,7 @@ class ClaudeCodeMessenger:
         if entry.get("peerProtocol", PEER_PROTOCOL) != PEER_PROTOCOL:
             return Reach(False, "its inbox speaks a protocol unknown to Kairos", "update Kairos")
         # A session trusts its own descendants more, so the ask could slip past a hold.
-        if any(parent.pid == session.pid for parent in psutil.Process().parents()):
+        if session.pid in ancestors(os.getpid()):
             return Reach(
                 False,
                 "Kairos was started from inside this session",
@@ -139,9 +139,8 @@ def _obstacle(session: Session) -> str:
         choice = dig(json.loads(settings), "crossSessionInbound")
     if choice in ("hold", "refuse"):
         return f"your settings {choice} messages"
-    with suppress(psutil.Error):
-        if choice is None and BYPASSING.intersection(psutil.Process(session.pid).cmdline()):
-            return "it bypasses permissions, and so holds each ask for your approval"
+    if choice is None and BYPASSING.intersection(arguments(session.pid)):
+        return "it bypasses permissions, and so holds each ask for your approval"
     return ""
 
 

@@ -1,17 +1,15 @@
 """Asking Gemini CLI. It listens on nothing, so the ask waits for one of its hooks."""
 
 import json
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from kairos_core.agents.connecting.tools import why_no_hook
 from kairos_core.agents.folders import gemini_folder
 from kairos_core.agents.mailbox import Mailbox, Presence
 from kairos_core.agents.messenger import NotNowError, Progress, Reach, Stage, Trail, opening
+from kairos_core.agents.processes import ancestors
 from kairos_core.agents.transcript import UNKNOWN_RECORD, Reading, texts
 from kairos_core.home import Home
 from kairos_core.sessions import Session
@@ -60,11 +58,10 @@ class GeminiMessenger:
     def _address(self, session: Session) -> str | None:
         """Hooks run under the session's process, or under the copy of itself that it starts."""
         for address in self._mailbox.addresses("gemini"):
-            with suppress(ValueError, psutil.Error):
-                process = psutil.Process(int(address.removeprefix("gemini-")))
-                related = session.pid in (process.pid, process.ppid())
-                if related and self._mailbox.presence(address, session.started_at):
-                    return address
+            pid = address.removeprefix("gemini-")
+            present = pid.isdecimal() and self._mailbox.presence(address, session.started_at)
+            if present and session.pid in (int(pid), *ancestors(int(pid))[:1]):
+                return address
         return None
 
     def _presence(self, session: Session, address: str) -> Presence:

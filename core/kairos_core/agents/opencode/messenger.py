@@ -3,8 +3,6 @@
 import json
 from typing import Any
 
-import psutil
-
 from kairos_core.agents.folders import opencode_state_folder
 from kairos_core.agents.messenger import (
     NO_CONVERSATION,
@@ -16,6 +14,7 @@ from kairos_core.agents.messenger import (
     version_note,
 )
 from kairos_core.agents.opencode.database import query
+from kairos_core.agents.processes import arguments
 from kairos_core.agents.programs import run_tool
 from kairos_core.agents.transcript import UNKNOWN_RECORD, Reading, dig, texts
 from kairos_core.home import Home
@@ -46,7 +45,7 @@ class OpenCode2Messenger:
     def reach(self, session: Session) -> Reach:
         pid, version = _service(session)
         # A terminal that has run no command yet is known by its own pid, not the service's.
-        is_client = not session.conversation and not _runs_with(session.pid, "--standalone")
+        is_client = not session.conversation and "--standalone" not in arguments(session.pid)
         if pid is None or (pid != session.pid and not is_client):
             finding = "it does not run on OpenCode's shared service"
             return Reach(False, finding, "start it without --standalone")
@@ -122,13 +121,6 @@ def _conversation(session: Session) -> str:
     return str(found[0][0]) if len(found) == 1 else ""
 
 
-def _runs_with(pid: int, option: str) -> bool:
-    try:
-        return option in psutil.Process(pid).cmdline()
-    except psutil.Error:
-        return False
-
-
 def _service(session: Session) -> tuple[int | None, object]:
     """The running service's pid and version. The password beside them is never used."""
     path = opencode_state_folder(session.environment) / "service.json"
@@ -136,4 +128,5 @@ def _service(session: Session) -> tuple[int | None, object]:
         entry = json.loads(path.read_bytes())
     except FileNotFoundError:
         return None, None
-    return entry["pid"] if _runs_with(entry["pid"], "--service") else None, entry.get("version")
+    running = "--service" in arguments(entry["pid"])
+    return entry["pid"] if running else None, entry.get("version")
