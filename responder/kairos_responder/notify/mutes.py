@@ -53,12 +53,14 @@ def add_mute(database: Database, now: float, seconds: float, **names: str | None
         connection.execute("DELETE FROM mutes WHERE ends_at <= ?", (now,))
         if len(active_mutes(database, now)) >= MAX_MUTES:
             raise RefusedError(f"{MAX_MUTES} mutes are in force; end one with `kairos mute --end`")
-        [row] = connection.execute(
+        row = (*map(names.get, ("alert", "key", "session", "project", "rule")), now, now + seconds)
+        added = connection.execute(
             "INSERT INTO mutes (alert, key, session, project, rule, starts_at, ends_at)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *",
-            (*map(names.get, ("alert", "key", "session", "project", "rule")), now, now + seconds),
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            row,
         )
-    return Mute(*row)
+        [stored] = database.query("SELECT * FROM mutes WHERE id = ?", (added.lastrowid,))
+    return Mute(*stored)
 
 
 def end_mute(database: Database, mute: int) -> None:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
 from kairos_core.alerts import Severity
@@ -100,9 +100,10 @@ class Outbox:
         rows: list[sqlite3.Row] = []
         for rank in sorted(ranks, reverse=True):
             rows += self._database.query(
-                "SELECT outbox.id, kind, outbox.rank, message, episode, ended_at,"
+                "SELECT outbox.id, kind, outbox.rank, message, outbox.episode, ending,"
                 " json_extract(labels, '$.alertname') AS name FROM outbox"
-                " LEFT JOIN episodes ON episodes.id = episode WHERE channel = ?"
+                " LEFT JOIN attention USING (episode)"
+                " LEFT JOIN episodes ON episodes.id = outbox.episode WHERE channel = ?"
                 " AND definition = ? AND outbox.rank = ? ORDER BY outbox.id LIMIT ?",
                 (to.channel, to.definition, rank, MAX_IN_MESSAGE - len(rows)),
             )
@@ -110,7 +111,7 @@ class Outbox:
         rows = rows[:1] if alone else [row for row in rows if row["kind"] != Kind.SUMMARY]
         # An episode that began and ended while its channel was down is one line, not two.
         once = {row["episode"]: row for row in reversed(rows) if row["episode"]}
-        alerts = sorted(once.values(), key=lambda r: (bool(r["ended_at"]), -r["rank"], r["id"]))
+        alerts = sorted(once.values(), key=lambda r: (bool(r["ending"]), -r["rank"], r["id"]))
         worded = [row for row in rows if row["message"]] + alerts[:MAX_WORDED]
         return Batch(
             ids=[row["id"] for row in rows],
@@ -171,4 +172,7 @@ class Outbox:
             return Message(**fields | {"severity": Severity(fields["severity"])})
         if (episode := self._episodes.get(row["episode"])) is None:
             return None
+        # An end that is not yet decided on will get word of its own, and must not be told twice.
+        if row["ending"] is None:
+            episode = replace(episode, ended_at=None)
         return describe(episode, SEVERITIES[row["rank"]], host, again=row["kind"] == Kind.REMINDER)

@@ -35,7 +35,8 @@ def acknowledge(context: Context, wanted: Sequence[str] | None) -> list[int]:
             ids = sorted({episode for one in wanted for episode in _find_firing(context, one)})
         connection.executemany(
             "INSERT INTO attention (episode, acknowledged_rank, reason)"
-            " SELECT id, rank, 'acknowledged' FROM episodes WHERE id = ? ON CONFLICT DO UPDATE SET"
+            " SELECT id, rank, 'acknowledged' FROM episodes WHERE id = ?"
+            " ON CONFLICT (episode) DO UPDATE SET"
             " acknowledged_rank = excluded.acknowledged_rank, reason = excluded.reason,"
             " waiting = 0, due_at = NULL",
             [(episode,) for episode in ids],

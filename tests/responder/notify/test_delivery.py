@@ -132,6 +132,15 @@ def test_a_message_that_never_goes_is_dropped_in_the_end_and_counted(desk):
     assert values == {"sent": 0, "failed": desk.receiver.refused, "dropped": 1, "queued": 0}
 
 
+def test_an_end_that_comes_just_before_the_send_is_told_once(desk):
+    alert = desk.fire(severity="critical")
+    desk.notifier.tick()
+    desk.resolve(alert)
+    desk.notifier.deliver_due()
+    desk.run()
+    assert titles(desk.receiver.messages) == ["Critical: Trouble", "Resolved: Trouble"]
+
+
 def test_a_notice_is_told_once_for_its_key(desk):
     for _ in range(2):
         desk.notifier.tell(Notice("Backup failed", "It needs you.", Severity.HIGH, "run 1"))
@@ -161,6 +170,16 @@ def test_a_change_of_settings_cannot_silence_its_own_report(desk):
     desk.notifier.tell(Notice("Channels changed", "", Severity.HIGH, "change", channels=before))
     desk.restart()
     assert titles(desk.run()) == ["Channels changed"]
+
+
+def test_a_change_of_settings_in_the_night_is_reported_on_the_old_channels_at_dawn(desk):
+    desk.clock.sleep(19 * HOUR - MINUTE)
+    before = desk.settings.channels
+    desk.configure(channels=None)
+    desk.notifier.tell(Notice("Channels changed", "", Severity.HIGH, "change", channels=before))
+    assert desk.run(55) == []
+    desk.restart()
+    assert titles(desk.run(10)) == ["Channels changed"]
 
 
 @pytest.mark.parametrize(
