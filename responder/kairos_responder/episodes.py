@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from kairos_core.errors import UnavailableError
 from kairos_responder.reports import Reports
 
 _LEASE_END = "coalesce(lease_ends_at, reported_at + ?1)"
+_ABOUT_RESOURCES = "ended_at IS NULL AND resource IS NOT NULL"
 # Rows for one transaction of upkeep, so that intake never waits long behind it.
 BATCH = 2000
 
@@ -109,7 +110,17 @@ class Episodes:
         return self._select("ended_at IS NULL ORDER BY id")
 
     def firing_about_resources(self) -> list[Episode]:
-        return self._select("ended_at IS NULL AND resource IS NOT NULL")
+        return self._select(_ABOUT_RESOURCES)
+
+    def firing_about_sessions(self, names: Iterable[str]) -> list[Episode]:
+        """Kairos's own alerts about resources, and the outside ones that give one of the names."""
+        wanted = json.dumps(["", *(name.casefold() for name in names)])
+        among = "named IN (SELECT value FROM json_each(?))"
+        return self._select(f"{_ABOUT_RESOURCES} AND {among} ORDER BY +id", wanted)
+
+    def any_names_a_session(self) -> bool:
+        """Whether an outside alert about a resource does, live or not."""
+        return bool(self._select(f"{_ABOUT_RESOURCES} AND named > '' LIMIT 1"))
 
     def count_firing(self) -> dict[Severity, int]:
         rows = self._database.query(

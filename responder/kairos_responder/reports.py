@@ -58,7 +58,9 @@ class Reports:
             if not (alert.resolved and alert.starts_at == alert.ends_at):
                 return False
         elif last["recovered"] and not alert.resolved:
-            return bool(self._now - last["ended_at"] < LATEST_REPEAT)
+            # The end is by the sender's clock, which may be far behind.
+            heard_at = max(last["ended_at"], last["reported_at"] or last["received_at"])
+            return bool(self._now - heard_at < LATEST_REPEAT)
         if not alert.resolved:
             # Its lease had run out, but it was the same trouble all along.
             self._change(last, ended_at=None, **self._lease(last, alert), **_content(alert))
@@ -112,6 +114,7 @@ class Reports:
             "revision": self._next_revision(),
             "key": key,
             "resource": alert.labels.get("resource"),
+            "named": "" if alert.is_own else alert.labels.get("session", "").casefold() or None,
             "starts_at": alert.starts_at,
             "latest_start": alert.starts_at,
             "received_at": self._now,

@@ -94,6 +94,12 @@ def test_a_sender_that_always_gives_the_same_start_is_heard_again_later(episodes
     assert states(episodes) == [RESOLVED, RESOLVED]
 
 
+def test_a_late_repeat_is_harmless_from_a_sender_whose_clock_is_behind(episodes, clock):
+    clock.advance(5 * HOUR)
+    episodes.receive([ALERT, resolved(ALERT, NOON + 5), ALERT])
+    assert states(episodes) == [RESOLVED]
+
+
 def test_an_alert_first_seen_resolved_is_recorded_once(episodes):
     episodes.receive([resolved(ALERT)] * 2)
     assert states(episodes) == [RESOLVED]

@@ -2,20 +2,18 @@
 
 import os
 from typing import Any
-from urllib.parse import quote
 
 import click
 
 from kairos_cli.options import json_option, with_home
 from kairos_cli.output import print_json, print_line
 from kairos_core.client import Client
+from kairos_core.errors import BadInputError
 from kairos_core.home import Home
 from kairos_core.resources import Resource
 
 session_option = click.option(
-    "--session",
-    envvar="KAIROS_SESSION",
-    help="The session to speak for, when the command does not run inside it.",
+    "--session", help="The session to speak for, when the command does not run inside it."
 )
 
 
@@ -55,7 +53,7 @@ def ask(home: Home, session: str, resource: str | None, as_json: bool) -> None:
 @with_home
 def inbox(home: Home, session: str | None, as_json: bool) -> None:
     """For an agent: read this session's asks."""
-    letters = Client(home).send("POST", "/api/v1/inbox", {"session": session, "pid": os.getpid()})
+    letters = Client(home).send("POST", "/api/v1/inbox", _caller(session))
     if as_json:
         print_json(letters)
         return
@@ -71,12 +69,20 @@ def inbox(home: Home, session: str | None, as_json: bool) -> None:
 @with_home
 def reply(home: Home, code: str, text: tuple[str, ...], session: str | None, as_json: bool) -> None:
     """For an agent: answer an ask in one line."""
-    body = {"text": " ".join(text), "session": session, "pid": os.getpid()}
-    answered = Client(home).send("POST", f"/api/v1/asks/{quote(code, safe='')}/reply", body)
+    if not (code.isascii() and code.isalnum()):
+        raise BadInputError("give the ask's code and then the reply: `kairos reply K7Q2 TEXT`")
+    body = {"text": " ".join(text), **_caller(session)}
+    answered = Client(home).send("POST", f"/api/v1/asks/{code}/reply", body)
     if as_json:
         print_json(answered)
     else:
         click.echo(f"Recorded the reply to {answered['code']}.")
+
+
+def _caller(session: str | None) -> dict[str, Any]:
+    from kairos_core.agents.kairos_run import SESSION_VARIABLE
+
+    return {"session": session, "pid": os.getpid(), "marker": os.environ.get(SESSION_VARIABLE)}
 
 
 def _print_ask(one: dict[str, Any]) -> None:

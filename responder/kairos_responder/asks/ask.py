@@ -11,6 +11,8 @@ from kairos_core.sessions import Session
 from kairos_core.settings.asks import AskSettings
 from kairos_responder.asks.states import FINAL, READ, UNREAD, State
 
+_WAITING = (State.PENDING, State.NOT_REACHED)
+
 
 class Route(StrEnum):
     TOOL = "tool"
@@ -26,7 +28,10 @@ class Outcome:
     threshold: float | None = None
     mount: str = ""
     free_at_ask: float | None = None
-    counter_at_reply: float | None = None
+    # The session's counter at the last look, and what it has added in watched time since the reply.
+    counter: float | None = None
+    used: float = 0
+    used_in: float = 0
     freed_bytes: float | None = None
     looked_again: bool = False
     no_better: bool = False
@@ -70,6 +75,11 @@ class Ask:
     @property
     def needs_sending(self) -> bool:
         return self.sent_at is None and self.state in UNREAD and not self.withdrawn
+
+    @property
+    def was_dropped(self) -> bool:
+        """It was withdrawn while it waited to be sent, and so holds back no later ask."""
+        return self.withdrawn and not self.attempted and self.state in _WAITING
 
     @property
     def awaits_reply(self) -> bool:
@@ -126,9 +136,10 @@ class Ask:
         ask = replace(self, trail=dict(progress.trail))
         if stage is Stage.ABSENT or self.state in FINAL:
             return ask
+        read_already = self.seen_at is not None and stage in (Stage.WAITING, Stage.LOST)
         ask = replace(
             ask.sent(now),
-            reason=progress.reason,
+            reason="" if read_already else progress.reason,
             replying=stage is Stage.ANSWERING,
             cannot_tell=stage is Stage.CANNOT_TELL,
         )

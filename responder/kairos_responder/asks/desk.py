@@ -13,6 +13,7 @@ from kairos_core.loops import Loop
 from kairos_core.resources import Resource
 from kairos_core.sessions import Session, find_session
 from kairos_core.units import HOUR
+from kairos_responder.asks.ask import Ask
 from kairos_responder.asks.courier import ToolMessengers
 from kairos_responder.asks.drafts import Drafts
 from kairos_responder.asks.from_alerts import AlertAsker
@@ -57,7 +58,8 @@ class AskDesk(Feature):
         self._asker.set_levels(episodes, asks)
         now = self._context.clock.now()
         ages = [now - ask.touched_at for ask in asks if ask.closed_at is None]
-        if not ages and not episodes:
+        # A session that an outside alert names may yet appear.
+        if not (ages or episodes or self._context.episodes.any_names_a_session()):
             return HOUR
         return min([SLOWEST_LOOK, *(max(QUICKEST_LOOK, age / LOOKS_PER_AGE) for age in ages)])
 
@@ -81,9 +83,8 @@ class AskDesk(Feature):
     def current(self) -> list[AskReport]:
         """What Today shows, newest first: asks whose alert fires, and those settled of late."""
         since = self._context.clock.now() - self._context.settings().asks.show_for
-        firing = {episode.id for episode in self._asker.local_episodes()}
         asks = self._store.unclosed_since(since)
-        return [self._ledger.report(a) for a in asks if a.episode in firing or a.touched_at > since]
+        return [self._ledger.report(a) for a in asks if a.touched_at > since or self._fires(a)]
 
     def states_by_alert(self) -> dict[int, str]:
         """The state of each current alert's latest ask."""
@@ -121,6 +122,10 @@ class AskDesk(Feature):
 
     def close(self) -> None:
         self._messengers.close()
+
+    def _fires(self, ask: Ask) -> bool:
+        episode = None if ask.episode is None else self._context.episodes.get(ask.episode)
+        return episode is not None and episode.ended_at is None
 
     def _prune(self) -> None:
         now = self._context.clock.now()

@@ -27,8 +27,9 @@ def follow_up(
     """`session` is None once it has ended; `elapsed` is the watched time since the last look."""
     settings, now = context.settings(), context.clock.now()
     episode = None if ask.episode is None else context.episodes.get(ask.episode)
-    if session:
-        ask = replace(ask, session=session)
+    # A messenger must know of the end: the pid may be another process's by now.
+    ended = replace(ask.session, ended_at=ask.session.ended_at or now)
+    ask = replace(ask, session=session or ended)
     if ask.awaits_reply:
         ask = courier.follow(ask)
     switched_off = not (settings.unusual_use.enabled and settings.unusual_use.ask)
@@ -43,7 +44,7 @@ def follow_up(
         ask = courier.deliver(ask)
     elif ask.reminder_due(settings.asks) and not context.observe:
         ask = courier.remind(ask)
-    ask = measured(ask, episode, snapshot, settings.asks)
+    ask = measured(ask, episode, snapshot, elapsed, settings.asks)
     return replace(ask, closed_at=now) if _is_done(ask, session, episode, snapshot) else ask
 
 

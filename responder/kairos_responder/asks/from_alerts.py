@@ -28,10 +28,19 @@ class AlertAsker:
         self._refusals: dict[tuple[int, str], str] = {}
 
     def local_episodes(self) -> list[Episode]:
-        """A session on another host is asked there, even if one here has the same name."""
-        host = self._context.settings().host
-        episodes = self._context.episodes.firing_about_resources()
-        return [e for e in episodes if e.alert.labels.get("host", host) == host]
+        """A session on another host is asked there, even if one here has the same name.
+
+        An outside sender may spell this host in its own way, but a session's id is beyond doubt.
+        """
+        host, episodes = self._context.settings().host, self._context.episodes
+        sessions = self._ledger.live_sessions() if episodes.any_names_a_session() else []
+        ids = [session.id for session in sessions]
+        return [
+            episode
+            for episode in episodes.firing_about_sessions(ids + [s.name for s in sessions])
+            if episode.alert.labels.get("host", host) == host
+            or (not episode.alert.is_own and episode.alert.labels["session"] in ids)
+        ]
 
     def draw_asks(self, episodes: Sequence[Episode]) -> None:
         unusual_use = self._context.settings().unusual_use
@@ -66,7 +75,11 @@ class AlertAsker:
     def _consider(self, episode: Episode, occasion: Occasion, session: Session) -> str | None:
         """Asks, or returns why not."""
         asks = self._ledger.store.newest(session.id)[::-1]
-        past = [PastAsk(ask.created_at, ask.occasion) for ask in asks if ask.occasion]
+        past = [
+            PastAsk(ask.created_at, ask.occasion)
+            for ask in asks
+            if ask.occasion and not ask.was_dropped
+        ]
         now, settings = self._context.clock.now(), self._context.settings().asks
         decision = ask_policy.decide(occasion, past, now, settings)
         if decision.ask:
@@ -88,4 +101,5 @@ class AlertAsker:
         return any(
             ask.resource is Resource.MEMORY and ask.episode != episode.id and ask.created_at > since
             for ask in self._ledger.store.newest(labels["session"])
+            if ask.sent_at
         )

@@ -26,11 +26,17 @@ class Inbox:
         self._context = context
         self._ledger = ledger
 
-    def caller(self, session: str | None, pid: int | None) -> str | None:
-        """The id of the session that a command runs in, or that it names."""
+    def caller(self, session: str | None, pid: int | None, marker: str | None) -> str | None:
+        """The id of the session that a command names, or else runs in.
+
+        The marker comes last, since an agent started inside a `kairos run` inherits that one's.
+        """
         # Asked first, since this is what makes a session of a moment ago known.
         owner = self._context.exporter.owner(pid) if pid else None
-        return find_session(self._context.exporter.sessions(), session).id if session else owner
+        sessions = self._context.exporter.sessions()
+        if session:
+            return find_session(sessions, session).id
+        return owner or next((s.id for s in sessions if marker in (s.id, s.name)), None)
 
     def read(self, session: str | None) -> list[Letter]:
         if session is None:
@@ -54,7 +60,7 @@ class Inbox:
         with ledger.lock:
             ask = ledger.store.get(code)
             if ask is None:
-                raise NotFoundError(f"no ask has the code {printable(code)!r}; see `kairos inbox`")
+                raise NotFoundError(f"no ask has the code {printable(code)!r}; see `kairos asks`")
             if not reply or f"Kairos ask {code}" in reply:
                 raise BadInputError("a reply says, in your own words, what you did")
             if session not in (None, ask.session.id):

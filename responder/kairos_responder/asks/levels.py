@@ -40,6 +40,9 @@ def level_reason(
 
     `asks` has each session's latest for this alert; `machine` is the worst of the machine's alerts.
     """
+    # Its sender wants it only logged.
+    if alert.severity is Severity.LOW:
+        return None
     if machine and any(ask.outcome.no_better for ask in asks):
         return Reason.NO_BETTER
     if "session" not in alert.labels:

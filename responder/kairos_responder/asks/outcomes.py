@@ -33,17 +33,20 @@ def starting_point(threshold: float | None, path: str | None, snapshot: Snapshot
     return Outcome(threshold, mount.mount, mount.free_bytes)
 
 
-def measured(ask: Ask, episode: Episode | None, snapshot: Snapshot, settings: AskSettings) -> Ask:
+def measured(
+    ask: Ask, episode: Episode | None, snapshot: Snapshot, elapsed: float, settings: AskSettings
+) -> Ask:
+    """`elapsed` is the watched time since the last look: none after a gap."""
     outcome = ask.outcome
     sample = sample_of(ask.session.id, snapshot)
     # A sample from before the reply would not show what the session did.
     if ask.answered_at and snapshot.time > ask.answered_at and not outcome.looked_again:
         if outcome.freed_bytes is None:
             outcome = _with_freed(outcome, snapshot)
-        if outcome.counter_at_reply is None and sample and ask.resource:
-            outcome = replace(outcome, counter_at_reply=sample.counter(ask.resource))
+        counter = sample.counter(ask.resource) if sample and ask.resource else None
+        outcome = _with_use(outcome, counter, elapsed)
         if ask.waited >= settings.second_look_after:
-            use = _use_since_reply(ask, episode, sample)
+            use = _use_since_reply(replace(ask, outcome=outcome), episode, sample)
             high = use is not None and outcome.threshold is not None and use > outcome.threshold
             outcome = replace(_with_freed(outcome, snapshot), looked_again=True, no_better=high)
     if episode and _recovered(episode) and outcome.recovered_at is None:
@@ -69,11 +72,16 @@ def _use_since_reply(
         return episode.alert.figure("value")
     if ask.resource is Resource.MEMORY:
         return sample.memory_bytes
-    before, after = ask.outcome.counter_at_reply, sample.counter(ask.resource)
-    # A counter that fell was reset, which leaves the rate unknown.
-    if before is None or after is None or after < before or not ask.waited:
-        return None
-    return (after - before) / ask.waited
+    return ask.outcome.used / ask.outcome.used_in if ask.outcome.used_in else None
+
+
+def _with_use(outcome: Outcome, counter: float | None, elapsed: float) -> Outcome:
+    """What was used in a gap is left out, as its time is. A counter that fell was reset."""
+    before = outcome.counter
+    if not elapsed or before is None or counter is None or counter < before:
+        return replace(outcome, counter=counter)
+    used, used_in = outcome.used + counter - before, outcome.used_in + elapsed
+    return replace(outcome, counter=counter, used=used, used_in=used_in)
 
 
 def _with_freed(outcome: Outcome, snapshot: Snapshot) -> Outcome:

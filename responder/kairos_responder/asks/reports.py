@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from kairos_core.resources import Resource
 from kairos_core.units import MB, format_size
 from kairos_responder.asks.ask import Ask
-from kairos_responder.asks.states import State
+from kairos_responder.asks.states import UNREAD, State
 
 TimeWriter = Callable[[float | None], str]
 
@@ -75,6 +75,8 @@ def _sentence(ask: Ask, at: TimeWriter) -> str:
         return f"{asked}; answered at {at(ask.answered_at)}: “{ask.reply}”"
     if ask.cannot_tell and ask.state is not State.ENDED:
         return f"{asked}; Kairos cannot tell what became of it{why}."
+    if ask.withdrawn and ask.sent_at and ask.state in UNREAD:
+        return f"{asked}; not read, and no longer needed."
     read = f"{asked}, read at {at(ask.seen_at)}{reminded}; no reply yet{why}."
     tried = asked if ask.sent_at else f"Tried to ask from {at(ask.created_at)}"
     return {

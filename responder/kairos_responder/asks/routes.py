@@ -24,6 +24,7 @@ class NewAsk(BaseModel):
 class Caller(BaseModel):
     session: str | None = Field(None, description="An id or a name.")
     pid: int | None = Field(None, gt=0, lt=2**31, description="Or any process of the session.")
+    marker: str | None = Field(None, description="Its `KAIROS_SESSION`, for when `pid` is unknown.")
 
 
 class Reply(Caller):
@@ -54,14 +55,13 @@ def ask_routes(desk: AskDesk) -> APIBlueprint:
     @returns(AskReport)
     def reply(path: AskPath, body: Reply) -> Response:
         """Answer an ask."""
-        return json_response(
-            inbox.reply(path.code, body.text, inbox.caller(body.session, body.pid))
-        )
+        caller = inbox.caller(body.session, body.pid, body.marker)
+        return json_response(inbox.reply(path.code, body.text, caller))
 
     @routes.post("/api/v1/inbox")
     @returns(list[Letter])
     def read_inbox(body: Caller) -> Response:
         """A session's unanswered asks, which count as seen from now on."""
-        return json_response(inbox.read(inbox.caller(body.session, body.pid)))
+        return json_response(inbox.read(inbox.caller(body.session, body.pid, body.marker)))
 
     return routes

@@ -102,11 +102,9 @@ def machine_finding(
 
 
 def by_hand_finding(sample: SessionSample | None, usuals: dict[Resource, float | None]) -> str:
-    uses = (
-        _use(resource, sample.level(resource) if sample else None, u)
-        for resource, u in usuals.items()
-    )
-    return f"a check on your use was requested by hand: {'; '.join(uses)}."
+    levels = {resource: sample.level(resource) for resource in usuals} if sample else {}
+    uses = "; ".join(_use(r, level, usuals[r]) for r, level in levels.items() if level is not None)
+    return f"a check on your use was requested by hand: {uses or 'there are no figures yet'}."
 
 
 def _use(

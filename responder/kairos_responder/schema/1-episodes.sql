@@ -4,6 +4,8 @@ CREATE TABLE episodes (
     key TEXT NOT NULL,
     -- Copied from the labels, so that the few alerts that can draw an ask are quick to find.
     resource TEXT,
+    -- The session that an outside alert names, case-folded; '' for one of Kairos's own.
+    named TEXT,
     labels TEXT NOT NULL,
     annotations TEXT NOT NULL,
     url TEXT NOT NULL,
@@ -37,5 +39,7 @@ CREATE INDEX episodes_by_key ON episodes (key);
 CREATE INDEX episodes_by_revision ON episodes (revision);
 CREATE INDEX firing_by_rank ON episodes (rank) WHERE ended_at IS NULL;
 CREATE INDEX firing_about_resources ON episodes (resource)
+    WHERE ended_at IS NULL AND resource IS NOT NULL;
+CREATE INDEX firing_about_sessions ON episodes (named)
     WHERE ended_at IS NULL AND resource IS NOT NULL;
 CREATE INDEX episodes_by_end ON episodes (ended_at) WHERE ended_at IS NOT NULL;

@@ -69,6 +69,38 @@ def test_a_session_on_another_host_is_not_asked_here(office):
     assert office.desk.reports() == []
 
 
+@pytest.mark.parametrize(("named_by", "asks"), [("id", 1), ("name", 0)])
+def test_an_outside_alert_with_another_host_name_asks_only_by_id(office, named_by, asks):
+    office.fire(source="", host="here.lan:9100", session=getattr(office.session, named_by))
+    assert len(office.tool.messages) == len(office.desk.current()) == asks
+
+
+def test_outside_alerts_about_other_sessions_are_not_even_read(office):
+    others = [an_alert("Hot", session=f"pod-{n}", resource="cpu") for n in range(50)]
+    office.context.episodes.receive(others)
+    alert = office.fire(source="", session="API")
+    read = office.context.episodes.firing_about_sessions(["api"])
+    assert [episode.alert.key for episode in read] == [alert.key]
+    office.machine.listed.append(a_session("pod-7"))
+    office.wait(30)
+    assert [ask.name for ask in office.desk.reports()] == ["pod-7", "api"]
+
+
+def test_an_ask_that_never_went_does_not_hold_back_the_next(office):
+    office.tool.at_a_prompt = True
+    office.resolve(office.fire())
+    office.tool.at_a_prompt = False
+    office.wait(HOUR)
+    office.fire()
+    assert len(office.tool.messages) == 1
+
+
+def test_a_low_alert_stays_low_whatever_becomes_of_its_ask(office):
+    office.tool.reachable = False
+    alert = office.fire(source="", severity="info")
+    assert (office.ask.state, severity(office, alert)) == ("unreachable", "low")
+
+
 def test_observing_sends_nothing_and_shows_the_ask(office, caplog):
     office.restart(observe=True)
     office.fire()

@@ -38,6 +38,27 @@ def test_neither_an_echo_nor_another_session_answers(office, bot):
     assert office.ask.state == "seen"
 
 
+def test_an_ask_that_was_read_or_withdrawn_no_longer_waits_for_the_inbox(office, bot):
+    office.desk.inbox.read(bot)
+    alert = office.fire()
+    office.wait(1)
+    assert "next `kairos inbox`" in office.ask.sentence
+    office.resolve(alert)
+    assert "no longer needed" in office.ask.sentence
+    office.wait(1)
+    office.desk.ask("api")
+    office.desk.inbox.read(bot)
+    office.wait(1)
+    assert office.desk.reports()[0].sentence.endswith("no reply yet.")
+
+
+def test_a_commands_own_session_outranks_an_inherited_marker(office, bot):
+    office.machine.owners = {7: "inner"}
+    assert office.desk.inbox.caller(None, 7, bot) == "inner"
+    assert office.desk.inbox.caller(None, 8, bot) == bot
+    assert office.desk.inbox.caller(None, 8, "unwatched") is None
+
+
 def test_the_inbox_is_no_way_round_a_hold(office):
     office.fire()
     assert office.desk.inbox.read(office.session.id) == []

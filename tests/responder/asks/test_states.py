@@ -153,6 +153,30 @@ def test_the_second_look_judges_the_rate_since_the_reply(office, rate, no_better
     assert ("Answered, but no better" in office.ask.recovery) == no_better
 
 
+@pytest.mark.parametrize(("rate", "no_better"), [(2.9e6, False), (3.1e6, True)])
+def test_the_second_look_leaves_out_gaps_and_sleep(office, rate, no_better):
+    office.fire()
+    office.write_rate = rate
+    office.respond(Stage.ANSWERED, "done")
+    office.wait(5 * MINUTE)
+    office.clock.sleep(8 * HOUR)
+    office.wait(MINUTE)
+    office.clock.advance(HOUR)
+    office.written += HOUR * rate
+    office.restart()
+    office.wait(6 * MINUTE)
+    assert office.ask.no_better == no_better
+
+
+def test_a_messenger_is_told_that_the_session_has_ended(office, monkeypatch):
+    office.fire()
+    ends = []
+    monkeypatch.setattr(office.tool, "withdraw", lambda session, *_: ends.append(session.ended_at))
+    office.machine.listed = []
+    office.wait(1)
+    assert ends == [office.clock.now()]
+
+
 def test_a_settled_ask_shows_for_6_hours_and_is_stored_for_7_days(office):
     alert = office.fire()
     office.respond(Stage.ANSWERED, "done")
