@@ -1,7 +1,9 @@
 """Keeps every test away from the user's own sessions, settings and desktop."""
 
+import ctypes
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from kairos_core.home import Home
 from tests.support.clock import FakeClock
 from tests.support.installation import Installation
 
+CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
 KEPT_VARIABLES = {"PATH", "CI", "KAIROS_TEST_TOOLS", "TMPDIR"}
 
 hypothesis.settings.register_profile(
@@ -23,6 +26,14 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """As root, tests mount small disks and fill them. No other test's Kairos may see those."""
+    if sys.platform == "linux" and os.geteuid() == 0:
+        libc = ctypes.CDLL(None)
+        if libc.unshare(CLONE_NEWNS) == 0:
+            assert libc.mount(None, b"/", None, ctypes.c_ulong(MS_REC | MS_PRIVATE), None) == 0
 
 
 @pytest.fixture(autouse=True)

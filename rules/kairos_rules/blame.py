@@ -103,7 +103,11 @@ def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
         }
 
     disk = list(Resource).index(Resource.DISK)
-    return shares(history.sessions, disk), shares(history.application_writes, 0)
+    sessions = shares(history.sessions, disk)
+    # A session's counter covers every disk, and most of what it counts goes to the system's.
+    if room.seen_writing and room.mount and room.mount.role != "system":
+        sessions = {name: level for name, level in sessions.items() if name in room.seen_writing}
+    return sessions, shares(history.application_writes, 0)
 
 
 def _is_present(track: Track, case: RoomCase) -> bool:

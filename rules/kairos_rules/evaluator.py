@@ -90,7 +90,7 @@ class Evaluator:
             self.episodes.end(episode, now, reason)
 
     def take_files(self, episode: Episode, files: Sequence[File]) -> None:
-        """Files in tmpfs show who fills it, which no process's counters do."""
+        """Files show who fills tmpfs, and which mount is written to; no process's counters do."""
         if room := self.history.rooms.get(episode.subject.place):
             room.in_tmpfs = {}
             for file in files:
@@ -98,7 +98,8 @@ class Evaluator:
                     room.in_tmpfs[file.session] = (
                         room.in_tmpfs.get(file.session, 0) + file.size_bytes
                     )
-            if room.in_tmpfs:
+            room.seen_writing = {file.session for file in files if file.growth_rate}
+            if room.in_tmpfs or room.seen_writing:
                 self._machine.find_blame(episode, RoomCase(room.seen_at, self.settings, room))
 
     def rewind(self, now: float) -> None:

@@ -129,6 +129,8 @@ class Room(Track):
         self.recent: deque[tuple[float, float]] = deque()
         # The bytes that live sessions' files in tmpfs take of it, when last looked at.
         self.in_tmpfs: dict[str, float] = {}
+        # The sessions whose files were growing on it then; "" is a process outside all sessions.
+        self.seen_writing: set[str] = set()
         self.free_bytes = Series()
         # Bytes a second; negative while space comes back.
         self.fall = Series()

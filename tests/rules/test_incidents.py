@@ -130,6 +130,18 @@ def test_a_live_session_that_fills_tmpfs_is_found_by_its_files(rig):
     assert [each.session for each in occasions(critical(rig)[0])] == ["api"]
 
 
+def test_a_session_that_writes_to_one_disk_is_not_blamed_while_another_session_fills_a_second(rig):
+    for name in ("api", "web"):
+        rig.session(name, disk_write_rate=200e6)
+    rig.mount("/data", size_bytes=16 * GB, free_bytes=16 * GB)
+    rig.found = Evidence(files=(File("/data/dump", 6 * GB, 200e6, session="web"),))
+    for taken in range(7):
+        rig.mount("/data", free_bytes=(16 - taken) * GB)
+        rig.run(5, 5)
+
+    assert {each.session for alert in critical(rig) for each in occasions(alert)} == {"web"}
+
+
 def test_a_thousand_commands_a_minute_are_a_storm_only_when_they_go_on(rig):
     rig.session("api", starts_per_second=1000 / MINUTE)
     rig.run(14 * MINUTE)

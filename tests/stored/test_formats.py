@@ -21,8 +21,13 @@ def test_stored_state_opens_whole(home, folder):
     for dump in folder.glob("*.sql"):
         with closing(sqlite3.connect(home.state / f"{dump.stem}.db")) as database:
             database.executescript(dump.read_text())
-    daemon = FastDaemon(home, FakeClock(NOON + 3600), notifications={"enabled": False})
+    daemon = FastDaemon(
+        home, FakeClock(NOON + 3600), host="laptop", notifications={"enabled": False}
+    )
+    assert [e.alert.name for e in daemon.episodes.firing()] == ["WatcherFailed"]
     daemon.step()
+    # The watch is no longer in the settings, which only its stored lease can lead the rules to say.
+    assert daemon.episodes.firing() == []
 
     [ask] = daemon.desk.reports()
     assert (ask.name, ask.state, ask.reply) == ("api", "answered", "removed the cache")

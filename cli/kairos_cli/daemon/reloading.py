@@ -10,7 +10,7 @@ from kairos_core.loops import Loop
 from kairos_core.parts import AlertSink
 from kairos_core.settings.store import SettingsStore
 
-LONGEST_PAUSE = 5.0
+LONGEST_PAUSE = 2.0
 ADVICE = "Mend the file and save it again; `kairos check` tests it."
 
 

@@ -24,6 +24,8 @@ STOP_SECONDS = 15
 HURRIED: dict[str, Any] = {
     "sample_interval": "0.5s",
     "notifications": {"enabled": False},
+    # Whatever else goes on with this machine's disks is no part of the story.
+    "machine": {"blame": {"most": 0}},
     "history": {"step": "0.5s"},
     "unusual_use": {
         "windows": {"short": "5s"},

@@ -61,7 +61,11 @@ def bad_key(key: str, cause: str) -> PydanticCustomError:
 
 
 def _from_text(parse: Callable[[str], Any]) -> BeforeValidator:
-    return BeforeValidator(lambda value: parse(value) if isinstance(value, str) else value)
+    def read(value: Any) -> Any:
+        # pydantic would take JSON's `true` for the number 1.
+        return parse(str(value)) if isinstance(value, str | bool) else value
+
+    return BeforeValidator(read)
 
 
 def _in_largest_unit(units: dict[str, int]) -> PlainSerializer:

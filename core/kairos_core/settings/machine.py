@@ -52,7 +52,7 @@ class BlameSettings(Section):
     )
     fall_share: Share = Field(0.2, description="And this share of the fall in free space.")
     memory_share: Share = Field(0.1, description="For memory, it takes this share of all of it.")
-    most: int = Field(3, ge=1, description="The most sessions that one alert has asked.")
+    most: int = Field(3, ge=0, description="The most sessions that one alert has asked.")
 
 
 class MachineSettings(Section):

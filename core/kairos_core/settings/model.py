@@ -25,7 +25,7 @@ from kairos_core.settings.workflows import WorkflowSettings
 from kairos_core.text import suggestion
 
 # Other programs that write YAML turn `off` into `false`.
-_FalseIsOff = BeforeValidator(lambda value: "off" if value in (False, "false", "no") else value)
+_FalseIsOff = BeforeValidator(lambda value: "off" if value in ("false", "no") else value)
 
 
 class Settings(Section):
