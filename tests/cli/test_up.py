@@ -4,6 +4,9 @@ import socket
 import psutil
 import pytest
 
+from kairos_core.running import find_running
+from tests.support.waiting import wait_for
+
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_stops_everything_cleanly(kairos, stop):
@@ -41,5 +44,7 @@ def test_it_starts_again_at_once_when_only_the_master_was_killed(kairos):
     daemon = kairos.start()
     daemon.kill()
     daemon.wait()
-    kairos.start()
+    # The orphaned worker may give one last answer, so wait for the new daemon by its pid.
+    second = kairos.spawn(["kairos", "up"])
+    wait_for(lambda: (running := find_running(kairos.home)) and running.pid == second.pid)
     assert kairos.api.get("/healthz")["healthy"]
