@@ -85,7 +85,7 @@ def time_left(title: str, room: str, legend: str = "") -> stat.Panel:
     query = f"clamp_max({room} / clamp_min(-deriv({room}[1h]), 0.001), {FOR_EVER})"
     result = dashboard.ValueMappingResult(text="not falling")
     steady = dashboard.ValueMap(options={str(FOR_EVER): result})
-    colours = {None: "red", 1800: "orange", 6 * 3600: "green"}
+    colours: dict[float | None, str] = {None: "red", 1800: "orange", 6 * 3600: "green"}
     return figure(title, "s", query, colours, legend).mappings([steady]).span(12)
 
 

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from kairos_core.addresses import Address
 from kairos_core.errors import BadInputError, KairosError
@@ -53,16 +53,17 @@ def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
 def _in_a_child(work: Callable[[], T]) -> T:
     """By hand, since `multiprocessing` would cost the master 2 MB for ever."""
     reading, writing = os.pipe()
+    outcome: T | BaseException
     if (child := os.fork()) == 0:
         try:
-            outcome: T | BaseException = work()
+            outcome = work()
         except BaseException as error:
             outcome = error
         os.write(writing, pickle.dumps(outcome))
         os._exit(0)
     os.close(writing)
     with open(reading, "rb") as pipe:
-        outcome = pickle.load(pipe)
+        outcome = cast("T | BaseException", pickle.load(pipe))
     os.waitpid(child, 0)
     if isinstance(outcome, BaseException):
         raise outcome
