@@ -133,6 +133,7 @@ _BY_NAME = {s.prefix + series.name: (s, series) for s in SUBJECTS for series in 
 
 def to_metrics(snapshot: Snapshot) -> Iterator[Metric]:
     """What is unknown is left out."""
+    about: tuple[Iterable[object], ...]
     about = snapshot.sessions, [snapshot.host], snapshot.mounts, snapshot.applications, [snapshot]
     for subject, things in zip(SUBJECTS, about, strict=True):
         labelled = [(thing, {k: getattr(thing, k) for k in subject.labels}) for thing in things]
