@@ -57,12 +57,14 @@ class Reports:
             # A resolution with no start of its own is given its end as the start.
             if not (alert.resolved and alert.starts_at == alert.ends_at):
                 return False
-        elif last["recovered"] and not alert.resolved:
+        elif (
+            last["recovered"] and not alert.resolved and not (wait and _is_relabelled(last, alert))
+        ):
             # The end is by the sender's clock, which may be far behind.
             heard_at = max(last["ended_at"], last["reported_at"] or last["received_at"])
             return bool(self._now - heard_at < LATEST_REPEAT)
         if not alert.resolved:
-            # Its lease had run out, but it was the same trouble all along.
+            # Its lease had run out, or only its old labels had ended: it is the same trouble.
             self._change(last, ended_at=None, **self._lease(last, alert), **_content(alert))
             self.opened += 1
         elif not last["recovered"] and (outcome := _outcome(alert))["recovered"]:
@@ -152,6 +154,11 @@ class Reports:
             f"UPDATE episodes SET {' = ?, '.join(columns)} = ? WHERE id = ?",
             (*columns.values(), last["id"]),
         )
+
+
+def _is_relabelled(last: sqlite3.Row, alert: Alert) -> bool:
+    labels = _encode(alert.labels)
+    return labels != last["labels"] and labels not in json.loads(last["superseded"])
 
 
 def _content(alert: Alert) -> dict[str, Any]:

@@ -138,6 +138,17 @@ def test_a_change_of_labels_through_alertmanager_is_one_episode(episodes, leases
     assert states(episodes) == [RESOLVED]
 
 
+@pytest.mark.parametrize("before", [[], [MILD]], ids=["never seen firing", "seen firing"])
+def test_the_end_of_old_labels_does_not_swallow_the_new_ones(episodes, leases, clock, before):
+    episodes.receive([*before], relabel_wait=MINUTE)
+    episodes.receive([resolved(MILD)], relabel_wait=MINUTE)
+    wait(leases, clock, 10 * MINUTE)
+    assert states(episodes) == [RESOLVED]
+    episodes.receive([GRAVE, resolved(MILD)], relabel_wait=MINUTE)
+    [episode] = episodes.firing()
+    assert (episode.severity, episode.seen_firing) == (Severity.CRITICAL, True)
+
+
 def test_sent_directly_any_label_set_ends_it_unless_the_batch_has_its_successor(episodes):
     episodes.receive([MILD])
     episodes.receive([GRAVE, resolved(MILD)])
