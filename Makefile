@@ -13,10 +13,11 @@ demo: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses 4 --dist worksteal --quiet
 
+# The seed is fixed because mypy's inference can depend on it.
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	PYTHONHASHSEED=1 $(BIN)/mypy
 	$(BIN)/lint-imports
 
 format: $(VENV)/.dev

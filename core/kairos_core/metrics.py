@@ -133,9 +133,14 @@ _BY_NAME = {s.prefix + series.name: (s, series) for s in SUBJECTS for series in 
 
 def to_metrics(snapshot: Snapshot) -> Iterator[Metric]:
     """What is unknown is left out."""
-    about: tuple[Iterable[object], ...]
-    about = snapshot.sessions, [snapshot.host], snapshot.mounts, snapshot.applications, [snapshot]
-    for subject, things in zip(SUBJECTS, about, strict=True):
+    about: list[tuple[Subject, Iterable[object]]] = [
+        (SESSION, snapshot.sessions),
+        (HOST, [snapshot.host]),
+        (MOUNT, snapshot.mounts),
+        (APPLICATION, snapshot.applications),
+        (SNAPSHOT, [snapshot]),
+    ]
+    for subject, things in about:
         labelled = [(thing, {k: getattr(thing, k) for k in subject.labels}) for thing in things]
         for series in subject.series:
             name = subject.prefix + series.name
