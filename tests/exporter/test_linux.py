@@ -1,6 +1,9 @@
 """What Linux says, from made-up /proc and cgroup trees."""
 
+import os
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 from kairos_core.settings.measuring import PressureSettings
 from kairos_exporter.system.linux.machine import LinuxMachine, parse_mounts
 from kairos_exporter.system.linux.processes import PAGE, TICKS, LinuxProcesses
+from kairos_exporter.tracking.table import ProcessTable
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 GIB = 2**30
@@ -124,6 +128,14 @@ def test_a_process_that_has_gone_is_unknown(tmp_path):
     questions = ("status", "folder", "writes", "memory_bytes", "descriptors", "unshared_bytes")
 
     assert {getattr(processes, question)(7) for question in questions} == {None}
+
+
+def test_the_thread_that_looks_is_not_taken_for_a_process():
+    table = ProcessTable(LinuxProcesses())
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(lambda: table.find(threading.get_native_id())).result() is None
+        assert thread.submit(table.find, os.getpid()).result().pid == os.getpid()
 
 
 def test_a_made_up_newest_pid_is_not_trusted(tmp_path):

@@ -57,12 +57,15 @@ class LinuxProcesses:
 
     def cpu_seconds(self, pid: int) -> float | None:
         try:
-            # The id that clock_getcpuclockid(3) gives. A mere thread's id has no such clock.
+            # The id that clock_getcpuclockid(3) gives. No other thread's id has such a clock.
             return time.clock_gettime(~pid << 3 | 2)
         except OSError:
             return None
 
     def status(self, pid: int) -> Status | None:
+        # The calling thread has a clock and a folder under its own id, as if it were a process.
+        if pid == threading.get_native_id() != os.getpid():
+            return None
         head, _, tail = read(f"{self._root}/{pid}/stat").rpartition(b") ")
         fields = tail.split(None, 26)
         if len(fields) < 26 or fields[0] == b"X":
