@@ -123,6 +123,27 @@ def test_orphans_are_placed_by_marker_by_memory_or_by_unix_session(machine):
     assert machine.owners(seen, marked, related, lost) == ["api", "api", "api", None]
 
 
+@pytest.mark.parametrize(("still_held", "owner"), [(False, None), (True, "api")])
+def test_an_old_unix_session_places_an_orphan_only_while_its_id_cannot_have_been_reused(
+    machine, still_held, owner
+):
+    shell = machine.spawn("bash", claude(machine), lead=True)
+    server = machine.spawn("server", shell) if still_held else None
+    machine.sample()
+    machine.end(shell)
+    machine.sample()
+    machine.sample(HOUR)
+
+    if server:
+        orphan = machine.orphan("worker", server, bare=True)
+    else:
+        stranger = machine.spawn("ssh-agent", pid=shell.pid, lead=True)
+        orphan = machine.spawn("ssh-agent", stranger)
+        machine.end(stranger)
+
+    assert machine.owners(orphan) == [owner]
+
+
 def test_an_orphan_with_no_marker_keeps_its_owner_through_a_restart_but_not_a_reboot(machine):
     shell = machine.spawn("bash", claude(machine))
     orphan = machine.spawn("server", shell, bare=True, lead=True)

@@ -8,6 +8,7 @@ from kairos_core.agents.recogniser import Kind, Recogniser
 from kairos_core.agents.recognisers import recognisers
 from kairos_core.clock import Clock
 from kairos_core.settings.sessions import SessionSettings
+from kairos_core.units import MINUTE
 from kairos_exporter.system.interface import Processes
 from kairos_exporter.tracking.candidate import Candidate, Scope
 from kairos_exporter.tracking.daemons import Daemons
@@ -20,6 +21,8 @@ from kairos_exporter.tracking.table import ProcessTable
 from kairos_exporter.tracking.tools import Tools
 
 MAX_DEPARTED_LEADERS = 256
+# After this, a leader's pid may have gone to a stranger who began a Unix session of the same id.
+ORPHANS_WITHIN = MINUTE
 
 
 class Ownership:
@@ -29,14 +32,15 @@ class Ownership:
         self._system = system
         self._table = table
         self._roster = roster
+        self._clock = clock
         daemons = Daemons(roster, clock)
         self._tools = Tools(system, table, roster, daemons)
         self._markers = Markers(table, roster, daemons, clock)
         self._registries = Registries()
         self._recognisers = recognisers(())
         self.scope = Scope(())
-        # The owners of members that led a Unix session, whose orphans may still turn up.
-        self._departed_leaders: dict[int, TrackedSession] = {}
+        # The owners of members that led a Unix session, and when those members ended.
+        self._departed_leaders: dict[int, tuple[str, float]] = {}
         # Kairos is no session's, even when one started it: a session's leftovers get stopped.
         forked = system.arguments(os.getppid()) == system.arguments(os.getpid())
         self._own_pids = {os.getpid(), os.getppid()} if forked else {os.getpid()}
@@ -74,7 +78,7 @@ class Ownership:
         self._registries.forget(process)
         self._tools.known.pop(process, None)
         if process.owner and process.status.unix_session == process.pid:
-            self._departed_leaders[process.pid] = process.owner
+            self._departed_leaders[process.pid] = process.owner.id, self._clock.now()
             if len(self._departed_leaders) > MAX_DEPARTED_LEADERS:
                 del self._departed_leaders[next(iter(self._departed_leaders))]
         process.left = process.owner
@@ -142,5 +146,10 @@ class Ownership:
         leader = self._table.by_pid.get(unix_session)
         if leader is not None:
             return leader.owner
-        owner = self._departed_leaders.get(unix_session)
-        return owner and self._roster.get(owner.id)
+        identity, departed_at = self._departed_leaders.get(unix_session, ("", 0))
+        if (owner := self._roster.get(identity)) is None:
+            return None
+        prompt = self._system.started_at(process.status.start) <= departed_at + ORPHANS_WITHIN
+        # The id is not given out again while a process has it.
+        held = (member.status.unix_session == unix_session for member in owner.members)
+        return owner if prompt or any(held) else None
