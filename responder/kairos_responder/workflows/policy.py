@@ -20,8 +20,10 @@ class ErrorPolicy(Section):
 
     def remedy(self, failures: int, *, attended: bool) -> Remedy:
         """A run that nobody watches tells of its failure, unless its policy says otherwise."""
-        if self.on_failure in ("halt", "continue"):
-            return self.on_failure
+        if self.on_failure == "continue":
+            return "continue"
+        if self.on_failure == "halt":
+            return "notify" if self.on_exhausted == "notify" else "halt"
         retries = self.on_failure == "retry" or "max_retries" in self.model_fields_set
         if retries and failures <= self.max_retries:
             return "retry"

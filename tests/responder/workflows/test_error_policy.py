@@ -17,7 +17,7 @@ EXPECTED = {
     ("retry", "notify"): (3, "failed", True),
     ("retry", "halt"): (3, "failed", False),
     ("retry", "continue"): (3, "succeeded", False),
-    ("halt", "notify"): (1, "failed", False),
+    ("halt", "notify"): (1, "failed", True),
     ("halt", "halt"): (1, "failed", False),
     ("halt", "continue"): (1, "failed", False),
     ("continue", "notify"): (1, "succeeded", False),
