@@ -95,13 +95,16 @@ def look_up(data: Any, key: Key) -> Any:
     return data
 
 
-def leaves(data: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
-    """Every value that is no mapping, by its key. A list is one value, as in a merge patch."""
-    if not isinstance(data, dict):
+def leaves(data: Any, key: Key = (), *, empty: bool = False) -> Iterator[tuple[Key, Any]]:
+    """Every value that is no mapping, by its key. A list is one value, as in a merge patch.
+
+    With `empty`, so is a mapping with nothing in it.
+    """
+    if not isinstance(data, dict) or (empty and not data):
         yield key, data
         return
     for name, value in data.items():
-        yield from leaves(value, (*key, name))
+        yield from leaves(value, (*key, name), empty=empty)
 
 
 def is_within(key: Key, outer: Key) -> bool:

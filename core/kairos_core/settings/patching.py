@@ -22,6 +22,7 @@ from kairos_core.settings.overlay import (
     look_up,
     spelt_out,
 )
+from kairos_core.text import printable, suggestion
 
 # The rest holds commands, or widens what Kairos runs, reads, signals or answers to. A section
 # that is added later is closed until it is listed here.
@@ -41,6 +42,8 @@ OPEN_SECTIONS = frozenset(
 )
 HIDDEN = str(SecretStr("any secret"))
 MAX_OVERRIDES = 500
+# Those that change nothing included.
+MAX_PATCH_VALUES = 5000
 MAX_VALUE_LENGTH = 10_000
 
 
@@ -89,11 +92,16 @@ def differences(before: Settings, after: Settings) -> list[Key]:
 
 def _wanted(layers: Layers, patch: dict[str, Any]) -> Iterator[Override]:
     present = shown(layers.settings)
-    for key, value in leaves(patch):
+    for count, (key, value) in enumerate(leaves(patch, empty=True)):
+        if count == MAX_PATCH_VALUES:
+            raise BadInputError(f"the patch has more than the limit of {MAX_PATCH_VALUES:,} values")
+        name, now = printable(".".join(key)), look_up(present, key)
+        if value is None:
+            _require_known(name, key, look_up(present, key[:-1]))
         # What a GET returned may be sent back: hidden secrets and closed sections stay as they are.
-        if value == look_up(present, key):
+        if value == now or (value == {} and isinstance(now, dict)):
             continue
-        name, section = ".".join(key), plain_key(key[0])
+        section = plain_key(key[0])
         if section in Settings.model_fields and section not in OPEN_SECTIONS:
             raise FileOnlyError(f"{name} changes only through a file; edit {layers.file.source}")
         text = str(value)
@@ -102,3 +110,10 @@ def _wanted(layers: Layers, patch: dict[str, Any]) -> Iterator[Override]:
         if HIDDEN in text:
             raise BadInputError(f"{name}: {HIDDEN} only stands for a secret; send the real value")
         yield Override(key, value, fingerprint(look_up(layers.file.data, key)))
+
+
+def _require_known(name: str, key: Key, section: Any) -> None:
+    """A null never reaches validation. Names that the user chooses may be gone already."""
+    is_chosen = len(key) == 2 and plain_key(key[0]) in ("channels", "agents")
+    if isinstance(section, dict) and not is_chosen and plain_key(key[-1]) not in section:
+        raise BadInputError(f"{name}: unknown key; {suggestion(key[-1], section)}")

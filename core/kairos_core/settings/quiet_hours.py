@@ -15,6 +15,8 @@ from kairos_core.settings.fields import Section, TimeOfDay
 from kairos_core.text import printable
 from kairos_core.units import MINUTE
 
+LONGEST_USUAL_HOURS = 16
+
 
 def _known_zone(name: str) -> str:
     wanted = name.strip().replace(" ", "_")
@@ -78,6 +80,14 @@ class QuietHours(Section):
             chosen = ""
         return _machine_zone(chosen, os.environ.get("TZ"))
 
+    @property
+    def warning(self) -> str | None:
+        """`start: 11` is eleven in the morning, which is seldom what was meant."""
+        hours = (self.end.hour - self.start.hour) % 24
+        if self.enabled and hours > LONGEST_USUAL_HOURS:
+            return f"{self.start:%H:%M} to {self.end:%H:%M} is most of the day; is a `pm` missing?"
+        return None
+
     def is_quiet(self, moment: float) -> bool:
         if not self.enabled or self.start == self.end:
             return False
@@ -85,6 +95,12 @@ class QuietHours(Section):
 
     def holds(self, severity: Severity, moment: float) -> bool:
         return severity not in self.override_for and self.is_quiet(moment)
+
+    def reach_beyond(self, other: "QuietHours", moment: float) -> bool:
+        """Whether some time of the coming day is quiet here and not there."""
+        # Such a stretch begins where these hours do, or where the others end.
+        beginnings = self._around(self.start, moment)[1], other.next_end(moment)
+        return any(self.is_quiet(at) and not other.is_quiet(at) for at in beginnings)
 
     def last_end(self, moment: float) -> float:
         return self._around(self.end, moment)[0]

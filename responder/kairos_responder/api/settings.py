@@ -44,7 +44,7 @@ def settings_routes(store: SettingsStore, teller: Teller, clock: Clock) -> APIBl
         before, after = store.change(body.root, clock.now(), by, etags)
         for change in after.overlay.changes[len(before.overlay.changes) :]:
             log.info("%s set %s to %r (it was %r)", by, change.key, change.after, change.before)
-        if notice := notice_of_change(before.settings, after.settings, by):
+        if notice := notice_of_change(before.settings, after.settings, by, clock.now()):
             teller.tell(notice)
         return _answer(after)
 

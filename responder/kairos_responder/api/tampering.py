@@ -13,6 +13,7 @@ _SWITCHES: dict[str, Callable[[Settings], object]] = {
     "asking sessions": lambda s: s.unusual_use.ask and s.asks.daily_cap,
     "telling you": lambda s: s.notifications.enabled,
     "waking you for critical alerts": lambda s: Severity.CRITICAL in s.quiet_hours.override_for,
+    "waking you for high alerts": lambda s: Severity.HIGH in s.quiet_hours.override_for,
 }
 _CONTACTS: dict[str, Callable[[Settings], object]] = {
     "the heartbeat": lambda s: s.notifications.heartbeat,
@@ -21,27 +22,31 @@ _CONTACTS: dict[str, Callable[[Settings], object]] = {
 }
 
 
-def notice_of_change(before: Settings, after: Settings, by: str) -> Notice | None:
-    found = list(_silencings(before, after))
+def notice_of_change(before: Settings, after: Settings, by: str, now: float) -> Notice | None:
+    found = list(_silencings(before, after, now))
     if not found:
         return None
+    # Quiet hours that were stretched over this moment must not hold back their own report.
+    was_held, is_held = (s.quiet_hours.holds(Severity.HIGH, now) for s in (before, after))
     return Notice(
         title=f"Kairos's settings changed: {found[0]}",
         body=(
             f"Through {by}: {'; '.join(found)}. If that was not you, an agent may have used"
             " Kairos's token. The Settings page lists every change."
         ),
-        severity=Severity.HIGH,
+        severity=Severity.CRITICAL if is_held and not was_held else Severity.HIGH,
         key=f"settings-{uuid.uuid4()}",
         channels=before.channels,
         page="/settings",
     )
 
 
-def _silencings(before: Settings, after: Settings) -> Iterator[str]:
+def _silencings(before: Settings, after: Settings, now: float) -> Iterator[str]:
     for what, is_on in _SWITCHES.items():
         if is_on(before) and not is_on(after):
             yield f"{what} was turned off"
+    if after.quiet_hours.reach_beyond(before.quiet_hours, now):
+        yield "quiet hours were widened or moved"
     for what, read in _CONTACTS.items():
         if read(before) != read(after):
             yield f"{what} was changed"

@@ -2,7 +2,10 @@ import json
 
 import pytest
 
+from kairos_responder.api.tampering import notice_of_change
+from tests.support.clock import NOON
 from tests.support.receiver import Receiver
+from tests.support.settings import settings_from
 from tests.support.stage import Stage
 from tests.support.waiting import wait_for
 
@@ -100,6 +103,8 @@ def test_a_command_is_refused_with_the_file_to_edit(home, clock):
         ({"unusual_use": {"ask": False}}, "asking sessions was turned off"),
         ({"notifications": {"enabled": False}}, "telling you was turned off"),
         ({"quiet_hours": {"override_for": []}}, "waking you for critical alerts was turned off"),
+        ({"quiet_hours": {"start": "9pm"}}, "quiet hours were widened"),
+        ({"quiet_hours": {"start": "0:00", "end": "23:59"}}, "quiet hours were widened"),
         ({"channels": {"ops": None}}, "the channel ops was removed"),
         ({"channels": {"ops": {"webhook": "http://127.0.0.1:1/"}}}, "the channel ops was changed"),
     ],
@@ -125,3 +130,38 @@ def test_a_mistyped_address_is_not_blamed_on_the_ingest_token(home, clock):
     ingest = {"Authorization": f"Bearer {stage.tokens.ingest}"}
     assert stage.client.post("/webhooks", headers=ingest).status_code == 404
     assert stage.client.get(URL, headers=ingest).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "told"),
+    [
+        ("end: 7am", "end: 8am", True),
+        ("enabled: no", "enabled: yes", True),
+        ("timezone: UTC", "timezone: Asia/Tokyo", True),
+        ("override_for: [critical, high]", "override_for: critical", True),
+        ("start: 10pm, end: 8am", "start: 11pm, end: 7am", False),
+        ("enabled: yes", "enabled: no", False),
+    ],
+)
+def test_only_quiet_hours_that_hold_back_more_are_told(before, after, told):
+    old, new = (settings_from(f"quiet_hours: {{{keys}}}") for keys in (before, after))
+    assert bool(notice_of_change(old, new, "the API", NOON)) == told
+
+
+@pytest.mark.parametrize(
+    ("patch", "status", "words"),
+    [
+        ({"nope": {}}, 400, "nope: unknown key"),
+        ({"asks": {"nope": {}}}, 400, "asks.nope: unknown key"),
+        ({"quiet_hour": None}, 400, "did you mean 'quiet_hours'?"),
+        ({"asks": {"daily_capp": None}}, 400, "did you mean 'daily_cap'?"),
+        ({"sample_interval": {}}, 400, "sample_interval"),
+        ({"channels": {"new": {}}}, 400, "give exactly one"),
+        ({"agents": {"new": {}}}, 403, "only through a file"),
+        ({"asks": {}, "channels": {"never-there": None}, "Quiet-Hours": None}, 200, ""),
+    ],
+)
+def test_a_key_with_no_value_is_checked_like_any_other(home, clock, patch, status, words):
+    answer = Stage(home, clock).client.patch(URL, json=patch)
+    assert answer.status_code == status
+    assert words in answer.json.get("error", "")
