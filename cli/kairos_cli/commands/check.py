@@ -31,22 +31,39 @@ class Verdict:
 @with_home
 def check(home: Home, files: tuple[Path, ...], as_json: bool) -> None:
     """Validate settings or workflow files; with none named, all of Kairos's own."""
-    own = [home.settings_file] if home.named_settings or home.settings_file.exists() else []
-    paths = files or (*own, *sorted(home.workflows.glob("[!.]*.y*ml")))
-    workflows = [path for path in paths if _is_workflow(path, home)]
-    checked = [_check_settings(path) for path in paths if path not in workflows]
-    verdicts = [verdict for verdict, _ in checked]
-    if workflows:
-        # Their agents and channels are those of the settings named beside them, else Kairos's own.
-        verdicts += _check_workflows(workflows, checked[-1][1] if checked else _own_settings(home))
-    if not files and not any(verdict.errors for verdict in verdicts):
-        _add_clashes(verdicts, home)
+    verdicts = _check_files(files, home) if files else _check_own(home)
     if as_json:
         print_json([asdict(verdict) | {"ok": not verdict.errors} for verdict in verdicts])
     else:
         _print(verdicts, home)
     if any(verdict.errors for verdict in verdicts):
         sys.exit(BadInputError.exit_status)
+
+
+def _check_own(home: Home) -> list[Verdict]:
+    """Through the daemon's own readers, so that both take the same files in the same way."""
+    from kairos_responder.workflows.library import Library
+
+    has_settings = home.named_settings or home.settings_file.exists()
+    verdicts = [_check_settings(home.settings_file)[0]] if has_settings else []
+    if verdicts and verdicts[0].errors:
+        return verdicts + ([_unchecked(home.workflows)] if home.workflows.exists() else [])
+    settings = _own_settings(home)
+    shelf = Library(home, lambda: settings).current()
+    for name, path in shelf.files.items():
+        verdicts.append(Verdict(str(path), warnings=[*shelf.workflows[name].warnings]))
+    return verdicts + [Verdict(str(p), error.splitlines()) for p, error in shelf.errors.items()]
+
+
+def _check_files(paths: tuple[Path, ...], home: Home) -> list[Verdict]:
+    workflows = [path for path in paths if _is_workflow(path, home)]
+    checked = [_check_settings(path) for path in paths if path not in workflows]
+    verdicts = [verdict for verdict, _ in checked]
+    if workflows:
+        # Their agents and channels are those of the settings named beside them, else Kairos's own.
+        settings = checked[-1][1] if checked else _own_settings(home)
+        verdicts += [_check_workflow(p, settings) if settings else _unchecked(p) for p in workflows]
+    return verdicts
 
 
 def _is_workflow(path: Path, home: Home) -> bool:
@@ -64,14 +81,13 @@ def _is_workflow(path: Path, home: Home) -> bool:
 def _check_settings(path: Path) -> tuple[Verdict, "Settings | None"]:
     from kairos_core.documents import read_document
     from kairos_core.settings.model import Settings
-    from kairos_core.settings.watches import watch_warnings
 
     try:
         document = read_document(path)
         settings = document.validate(Settings)
     except BadInputError as error:
         return Verdict(str(path), str(error).splitlines()), None
-    warnings = [f"{document.locate(key)}: {text}" for key, text in watch_warnings(settings.watches)]
+    warnings = [f"{document.locate(key)}: {text}" for key, text in settings.warnings()]
     return Verdict(str(path), warnings=warnings), settings
 
 
@@ -81,29 +97,17 @@ def _own_settings(home: Home) -> "Settings":
     return load_settings(home)
 
 
-def _check_workflows(paths: list[Path], settings: "Settings | None") -> list[Verdict]:
+def _check_workflow(path: Path, settings: "Settings") -> Verdict:
     from kairos_responder.workflows.definition import read_workflow
 
-    verdicts = [Verdict(str(path)) for path in paths]
-    for path, verdict in zip(paths, verdicts, strict=True):
-        if settings is None:
-            verdict.errors.append(f"{path}: not checked; mend the settings first")
-            continue
-        try:
-            read_workflow(path, settings)
-        except BadInputError as error:
-            verdict.errors += str(error).splitlines()
-    return verdicts
+    try:
+        return Verdict(str(path), warnings=[*read_workflow(path, settings).warnings])
+    except BadInputError as error:
+        return Verdict(str(path), str(error).splitlines())
 
 
-def _add_clashes(verdicts: list[Verdict], home: Home) -> None:
-    """What only the whole folder shows, such as two workflows of one name."""
-    from kairos_responder.workflows.library import Library
-
-    settings = _own_settings(home)
-    errors = Library(home, lambda: settings).current().errors
-    for verdict in verdicts:
-        verdict.errors += errors.get(Path(verdict.file), "").splitlines()
+def _unchecked(path: Path) -> Verdict:
+    return Verdict(str(path), [f"{path}: not checked; mend the settings first"])
 
 
 def _print(verdicts: list[Verdict], home: Home) -> None:

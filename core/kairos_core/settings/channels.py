@@ -1,6 +1,7 @@
 """Where messages for the human go."""
 
 import re
+import sys
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
@@ -84,6 +85,13 @@ class Channel(Section):
     def service(self) -> str:
         """What it is, with no secret: desktop, imessage, webhook, or a URL's scheme."""
         return self.url.get_secret_value().partition(":")[0].lower() if self.url else self.kind
+
+    @property
+    def warning(self) -> str | None:
+        """Only a warning, since the file may be meant for another machine."""
+        if self.imessage and sys.platform != "darwin":
+            return "iMessage needs macOS, so nothing will be delivered from this machine"
+        return None
 
     def revealed(self) -> dict[str, Any]:
         """As it would be written in the file, secrets and all."""

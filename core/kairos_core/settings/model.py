@@ -1,11 +1,12 @@
 """The whole of `kairos.yaml`."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from kairos_core.documents import Key
 from kairos_core.settings.agents import Agents, TriageSettings
 from kairos_core.settings.asks import AskSettings
 from kairos_core.settings.channels import Channels
@@ -20,7 +21,7 @@ from kairos_core.settings.quiet_hours import QuietHours
 from kairos_core.settings.server import Listen, PartSettings, TlsSettings
 from kairos_core.settings.sessions import SessionSettings
 from kairos_core.settings.unusual_use import UnusualUseSettings
-from kairos_core.settings.watches import Watches
+from kairos_core.settings.watches import Watches, watch_warnings
 from kairos_core.settings.workflows import WorkflowSettings
 from kairos_core.text import suggestion
 
@@ -67,6 +68,15 @@ class Settings(Section):
             mend = suggestion(self.triage.agent, self.agents)
             raise bad_key("triage", f"`agent` is not one of `agents`; {mend}")
         return self
+
+    def warnings(self) -> Iterator[tuple[Key, str]]:
+        """What is allowed, but unlikely to do what was meant."""
+        yield from watch_warnings(self.watches)
+        if text := self.quiet_hours.warning:
+            yield ("quiet_hours",), text
+        for name, channel in self.channels.items():
+            if text := channel.warning:
+                yield ("channels", name), text
 
 
 # Gives the settings in force. Call it for each piece of work, and a reload applies at once.

@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
-from kairos_core.documents import Document, plain_key, read_document
+from kairos_core.documents import Document, Key, plain_key, read_document
 from kairos_core.errors import BadInputError
 from kairos_core.expressions import ExpressionError, parse_expression
 from kairos_core.schedules import Schedule, parse_schedule
@@ -19,7 +19,7 @@ from kairos_core.text import printable
 from kairos_responder.workflows.policy import ErrorPolicy
 from kairos_responder.workflows.scope import ALERT, Scope, Test, scope_of, text_of
 from kairos_responder.workflows.steps import read_step
-from kairos_responder.workflows.steps.base import Steps
+from kairos_responder.workflows.steps.base import Step, Steps
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +63,8 @@ class Workflow:
     definition: Definition
     # As the file has it; a run keeps a copy.
     written: Any
+    # What is allowed, but will not work on this machine; each with its file and line.
+    warnings: Sequence[str] = ()
 
     def summary(self) -> dict[str, str | None]:
         trigger, condition = self.definition.trigger, self.definition.condition
@@ -91,7 +93,17 @@ def read_workflow(path: Path, settings: Settings) -> Workflow:
             f"{document.locate(['name'])}: {printable(name, 70)!r} cannot be a workflow's name;"
             " use at most 60 letters, digits, spaces, dots and dashes"
         )
-    return Workflow(name, definition, document.data)
+    found = _warnings(definition.steps, ("steps",), settings)
+    warnings = [f"{document.locate(key)}: {text}" for key, text in found]
+    return Workflow(name, definition, document.data, warnings)
+
+
+def _warnings(steps: Sequence[Step], key: Key, settings: Settings) -> Iterator[tuple[Key, str]]:
+    for index, step in enumerate(steps):
+        if text := step.warning(settings):
+            yield (*key, index), text
+        for branch, inner in step.branches().items():
+            yield from _warnings(inner, (*key, index, branch), settings)
 
 
 def kept_definition(written: Any) -> Definition:

@@ -9,6 +9,7 @@ from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from kairos_core.documents import plain_key
 from kairos_core.settings.fields import Duration, FullPath, Section, Size, bad_key
+from kairos_core.settings.model import Settings
 from kairos_core.settings.workflows import MAX_OUTPUT
 from kairos_responder.context import Context
 from kairos_responder.notices import Teller
@@ -62,6 +63,10 @@ class Step(Section):
     def describe(self, values: Values) -> str:
         """What it would do, for a dry run."""
         raise NotImplementedError
+
+    def warning(self, settings: Settings) -> str | None:
+        """Why it will not work on this machine, for `kairos check`."""
+        return None
 
     def parts(self) -> Iterable[str]:
         """The names that it gives to `Attempt.do_part`."""

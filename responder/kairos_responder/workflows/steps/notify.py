@@ -5,8 +5,9 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from kairos_core.alerts import Severity
-from kairos_core.settings.channels import channels_in_force, imessage_recipient
+from kairos_core.settings.channels import Channel, channels_in_force, imessage_recipient
 from kairos_core.settings.fields import AnyCase, bad_key
+from kairos_core.settings.model import Settings
 from kairos_core.text import printable
 from kairos_responder.notices import Notice
 from kairos_responder.workflows.results import Result
@@ -54,6 +55,10 @@ class Notify(Step):
         context = attempt.context
         held = context.settings().quiet_hours.holds(notice.severity, context.clock.now())
         return Result(notice.body, errors="(It waits for the end of quiet hours.)" if held else "")
+
+    def warning(self, settings: Settings) -> str | None:
+        channel = Channel(imessage=self.to) if self.to else settings.channels.get(self.target or "")
+        return channel.warning if channel else None
 
     def describe(self, values: Values) -> str:
         who = f"{self.to} on {self.target}" if self.to else self.target or "every channel"
