@@ -154,6 +154,11 @@ class Sampler(Feature):
         for subject, failure in failures.items():
             mend = "until that is mended, these figures are left out"
             yield Check("Measuring", subject, Status.PROBLEM, failure, mend)
+        with self._lock:
+            stuck = sorted(map(str, self._tracker.ownership.patience.stuck.copy()))
+        if stuck:
+            finding = f"no answer from {', '.join(stuck)}, so sessions may be missed"
+            yield Check("Measuring", "sessions", Status.PROBLEM, finding, "look for a dead mount")
         for subject, why in self.system.machine.limits().items():
             yield Check("Measuring", subject, Status.WARNING, why)
         if working := [name for name in self._measurement.outcomes.latest if name not in failures]:
@@ -167,6 +172,7 @@ class Sampler(Feature):
         self._temp.close()
         self._save()
         self._measurement.close()
+        self._tracker.ownership.patience.close()
 
     def _tick(self) -> float:
         began = self._clock.awake()

@@ -1,13 +1,12 @@
 import json
 import os
-from pathlib import Path
 
 import pydantic_core
 import pytest
 
 from kairos_core.units import HOUR
 from kairos_exporter.system.interface import Connection
-from tests.support.simulated import Machine
+from tests.support.simulated import Machine, claude, register
 
 
 @pytest.fixture
@@ -16,21 +15,6 @@ def machine(home, clock):
     machine.sample()
     yield machine
     machine.sampler.close()
-
-
-def register(process, conversation, **fields):
-    config = process.environment.get("CLAUDE_CONFIG_DIR", f"{process.environment['HOME']}/.claude")
-    entry = {"procStart": str(process.start), "sessionId": conversation, "cwd": process.folder}
-    path = Path(config, "sessions", f"{process.pid}.json")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(entry | fields))
-    return path
-
-
-def claude(machine, conversation="c1", *place, **options):
-    process = machine.spawn("claude", *place, **options)
-    register(process, conversation)
-    return process
 
 
 def test_a_session_owns_its_descendants_and_not_its_terminal(machine):

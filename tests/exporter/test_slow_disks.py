@@ -6,15 +6,30 @@ import threading
 import pytest
 
 from kairos_core.units import MB
-from kairos_exporter.collectors.patience import Patience
 from kairos_exporter.folders import measure_folder
+from kairos_exporter.patience import MAX_STUCK, Patience
 from kairos_exporter.system.interface import Mount
-from tests.support.simulated import Machine
+from tests.support.simulated import Machine, claude
 from tests.support.waiting import wait_for
 
 
-def test_a_mount_that_hangs_is_unknown_until_it_answers_and_stops_nothing(home, clock, monkeypatch):
-    revived, statvfs, asked = threading.Event(), os.statvfs, []
+@pytest.fixture
+def revived(monkeypatch):
+    """What is dead waits for this."""
+    monkeypatch.setattr("kairos_exporter.patience.PATIENCE_SECONDS", 0.05)
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+def findings(machine):
+    return " ".join(check.finding for check in machine.sampler.checks())
+
+
+def test_a_mount_that_hangs_is_unknown_until_it_answers_and_stops_nothing(
+    home, clock, monkeypatch, revived
+):
+    statvfs, asked = os.statvfs, []
 
     def slow_statvfs(path):
         asked.append(path)
@@ -29,19 +44,68 @@ def test_a_mount_that_hangs_is_unknown_until_it_answers_and_stops_nothing(home, 
         return [m.mount for m in machine.sampler.sample().mounts if m.free_bytes is not None]
 
     wait_for(lambda: known() == ["/", "/well"], "the other mounts")
-    assert machine.sample()["api"].memory_bytes
+    wait_for(lambda: "api" in machine.sample(), "the session")
     assert asked.count("/dead") == 1
-    assert "/dead does not answer" in [check.finding for check in machine.sampler.checks()]
+    wait_for(lambda: machine.sample() and "/dead does not answer" in findings(machine))
 
     revived.set()
     wait_for(lambda: known() == ["/", "/dead", "/well"], "the mount to come back")
     machine.sampler.close()
 
 
+def test_a_home_on_a_dead_mount_stops_no_sample_and_its_sessions_are_found_later(
+    home, clock, monkeypatch, revived, tmp_path
+):
+    machine, far, stat = Machine(home, clock), str(tmp_path / "far"), os.stat
+    known = [claude(machine, f"c{n}", None, "/src/known", HOME=far) for n in range(MAX_STUCK + 1)]
+    wait_for(lambda: len(machine.sample()) == len(known))
+    claude(machine, "later", None, "/src/later", HOME=far)
+    machine.spawn("opencode", None, "/src/other", HOME=far)
+
+    def slow_stat(path, **options):
+        if str(path).startswith(far):
+            revived.wait()
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", slow_stat)
+    claude(machine, "near")
+
+    wait_for(lambda: "api" in machine.sample(), "the session with a home that answers")
+    assert not {"later", "other"} & machine.sample().keys()
+    known[0].work(cpu=5)
+    assert machine.sample()["known"].cpu_cores == pytest.approx(1)
+    assert f"{far}/.claude/sessions" in findings(machine)
+
+    revived.set()
+    wait_for(lambda: {"later", "other"} <= machine.sample().keys(), "the others")
+    machine.sampler.close()
+
+
+def test_a_command_line_that_cannot_be_read_holds_up_only_its_own_process(home, clock, revived):
+    machine = Machine(home, clock)
+    stuck, arguments = machine.spawn("aider", None, "/src/stuck"), machine.arguments
+    machine.arguments = lambda pid: (pid != stuck.pid or revived.wait()) and arguments(pid)
+    machine.spawn("aider")
+
+    assert list(wait_for(machine.sample)) == ["api"]
+    assert f"pid {stuck.pid}" in findings(machine)
+
+    revived.set()
+    wait_for(lambda: "stuck" in machine.sample(), "the session that was stuck")
+    machine.sampler.close()
+
+
+def test_no_more_threads_are_given_up_than_the_limit(revived):
+    patience = Patience("test")
+
+    assert patience.map(lambda _: revived.wait(), range(2 * MAX_STUCK)) == {}
+    assert MAX_STUCK <= len(patience.stuck) < 2 * MAX_STUCK
+
+
 def test_a_refused_call_is_left_out_but_a_fault_is_raised():
-    assert Patience("test", os.path.getsize, 60).map(["/nowhere", __file__]).keys() == {__file__}
+    assert Patience("test").map(os.path.getsize, ["/nowhere", __file__]).keys() == {__file__}
     with pytest.raises(ValueError, match="invalid literal"):
-        Patience("test", int, 60).map(["x"])
+        Patience("test").map(int, ["x"])
 
 
 def test_a_folder_counts_space_held_once_and_follows_no_link(tmp_path):

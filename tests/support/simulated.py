@@ -1,7 +1,9 @@
 """A machine whose processes a test scripts. Reaping adds to the parent, as it does on Linux."""
 
+import json
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 
 from kairos_core.settings.model import Settings
 from kairos_core.snapshot import HostSample
@@ -194,3 +196,18 @@ class Machine:
     def _pry(self, pid):
         self.pried.add(pid)
         return self.processes[pid]
+
+
+def register(process, conversation, **fields):
+    config = process.environment.get("CLAUDE_CONFIG_DIR", f"{process.environment['HOME']}/.claude")
+    entry = {"procStart": str(process.start), "sessionId": conversation, "cwd": process.folder}
+    path = Path(config, "sessions", f"{process.pid}.json")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(entry | fields))
+    return path
+
+
+def claude(machine, conversation="c1", *place, **options):
+    process = machine.spawn("claude", *place, **options)
+    register(process, conversation)
+    return process

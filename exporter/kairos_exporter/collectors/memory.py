@@ -9,7 +9,7 @@ import time
 from collections import deque
 
 from kairos_core.units import MB, MINUTE
-from kairos_exporter.collectors.patience import Patience
+from kairos_exporter.patience import Patience
 from kairos_exporter.system.interface import Processes
 from kairos_exporter.tracking.process import MemoryReading, Process
 from kairos_exporter.tracking.table import Changes
@@ -28,7 +28,7 @@ class Memory:
     def __init__(self, system: Processes, tracker: Tracker) -> None:
         self._system = system
         self._tracker = tracker
-        self._reader = Patience("memory", self._read)
+        self._reader = Patience("memory")
         # The bytes that each may be out by.
         self._stale: dict[Process, float] = {}
         self._routine: deque[Process] = deque()
@@ -52,7 +52,7 @@ class Memory:
         if self._credit <= 0:
             return
         due = sorted(self._stale, key=self._stale.__getitem__, reverse=True)
-        for process, share in self._reader.map(due).items():
+        for process, share in self._reader.map(self._read, due).items():
             if share is not None:
                 del self._stale[process]
                 status = process.status

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from kairos_core.sessions import Session
 from kairos_core.snapshot import MountSample
 from kairos_core.text import printable
-from kairos_exporter.collectors.patience import Patience
+from kairos_exporter.patience import Patience
 from kairos_exporter.system.interface import Machine, Mount
 
 MAX_MOUNTS = 200
@@ -15,21 +15,21 @@ MAX_MOUNTS = 200
 class Mounts:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._reader: Patience[str, os.statvfs_result] = Patience("mounts", os.statvfs)
+        self._reader = Patience("mounts")
         self._home = os.path.realpath(os.path.expanduser("~"))
         self._basis: object = None
         self._roles: dict[Mount, str] = {}
 
     @property
     def stuck(self) -> list[str]:
-        return sorted(self._reader.stuck)
+        return sorted(map(str, self._reader.stuck.copy()))
 
     def measure(self, sessions: Sequence[Session]) -> tuple[MountSample, ...]:
         mounts = self._machine.mounts()
         if (mounts, sessions) != self._basis:
             self._basis = mounts, sessions
             self._roles = self._choose(mounts, sessions)
-        figures = self._reader.map(mount.path for mount in self._roles)
+        figures = self._reader.map(os.statvfs, (mount.path for mount in self._roles))
         # One that refuses is another user's. One that hangs is still there, with unknown figures.
         return tuple(
             _sample(mount, role, figures.get(mount.path))

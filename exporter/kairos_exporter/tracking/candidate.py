@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from kairos_core.agents.recogniser import CommandLine
@@ -35,32 +34,44 @@ def valid_text(path: str) -> str:
 
 
 class Candidate:
+    """No `cached_property`: in Python 3.11, one read that hangs would lock it for all."""
+
     def __init__(self, system: Processes, process: Process) -> None:
         self._system = system
         self.process = process
         self.pid = process.pid
         self.start = process.status.start
+        self._command: CommandLine | None = None
+        self._folder: str | None = None
+        self._environment: Mapping[str, str] | None = None
+
+    def __str__(self) -> str:
+        return f"pid {self.pid}"
 
     @property
     def started_at(self) -> float:
         return self._system.started_at(self.start)
 
-    @cached_property
+    @property
     def command(self) -> CommandLine:
-        return CommandLine.parse(self._system.arguments(self.pid))
+        self._command = self._command or CommandLine.parse(self._system.arguments(self.pid))
+        return self._command
 
-    @cached_property
+    @property
     def folder(self) -> str | None:
-        return self._system.folder(self.pid)
+        self._folder = self._folder or self._system.folder(self.pid)
+        return self._folder
 
-    @cached_property
+    @property
     def executable(self) -> str:
         return valid_text(self._system.executable(self.pid))
 
-    @cached_property
+    @property
     def environment(self) -> Mapping[str, str]:
-        found = self._system.environment(self.pid, KEPT_VARIABLES)
-        return {name: valid_text(value) for name, value in found.items()}
+        if self._environment is None:
+            found = self._system.environment(self.pid, KEPT_VARIABLES)
+            self._environment = {name: valid_text(value) for name, value in found.items()}
+        return self._environment
 
     def open_files(self) -> Sequence[str]:
         return self._system.open_files(self.pid)

@@ -9,6 +9,7 @@ from kairos_core.agents.recognisers import recognisers
 from kairos_core.clock import Clock
 from kairos_core.settings.sessions import SessionSettings
 from kairos_core.units import MINUTE
+from kairos_exporter.patience import Patience
 from kairos_exporter.system.interface import Processes
 from kairos_exporter.tracking.candidate import Candidate, Scope
 from kairos_exporter.tracking.daemons import Daemons
@@ -34,9 +35,13 @@ class Ownership:
         self._roster = roster
         self._clock = clock
         daemons = Daemons(roster, clock)
-        self._tools = Tools(system, table, roster, daemons)
+        # A tool's files may lie on a dead mount, and a process that waits for one may hold the
+        # lock behind its command line.
+        self.patience = Patience("ownership")
+        self._unread: set[Process] = set()
+        self._tools = Tools(system, table, roster, daemons, self.patience)
         self._markers = Markers(table, roster, daemons, clock)
-        self._registries = Registries()
+        self._registries = Registries(self.patience)
         self._recognisers = recognisers(())
         self.scope = Scope(())
         # The owners of members that led a Unix session, and when those members ended.
@@ -55,10 +60,8 @@ class Ownership:
 
     def examine(self, processes: Iterable[Process]) -> None:
         """Places those that are new or may run a new program, and finds registered sessions."""
-        due = [p for p in processes if p.looks_due or p.examined_as != p.status.image]
-        due.sort(key=lambda process: (process.status.start, process.pid))
         commands, hosted = [], []
-        for candidate in (Candidate(self._system, process) for process in due):
+        for candidate in self._readable(processes):
             # What a daemon runs waits until the terminals and its conversations are known.
             if any(ancestor.daemon_of for ancestor in candidate.process.lineage()):
                 hosted.append(candidate)
@@ -84,6 +87,16 @@ class Ownership:
         process.left = process.owner
         assign(process, None)
 
+    def _readable(self, processes: Iterable[Process]) -> list[Candidate]:
+        """Those that are due and whose command lines could be read, oldest first."""
+        due = {p for p in processes if p.looks_due or p.examined_as != p.status.image}
+        due = {p for p in due | self._unread | self._tools.unanswered if not p.gone}
+        self._tools.unanswered.clear()
+        candidates = (Candidate(self._system, process) for process in due)
+        read = self.patience.map(lambda candidate: candidate.command, candidates, str)
+        self._unread = due - {candidate.process for candidate in read}
+        return sorted(read, key=lambda candidate: (candidate.start, candidate.pid))
+
     def _find_registered(self) -> bool:
         found = [
             self._tools.recognise(tool, Kind.SESSION, Candidate(self._system, process), self.scope)
@@ -100,7 +113,7 @@ class Ownership:
             return False
         process.examined_as, process.application = process.status.image, ""
         self._departed_leaders.pop(process.pid, None)
-        if process.gone or process in self._tools.known:
+        if process in self._tools.known:
             return False
         owner = process.owner or self._inherited(process)
         tool, kind = self._match(candidate)

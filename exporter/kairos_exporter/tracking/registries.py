@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from kairos_core.agents.recogniser import Recogniser
 from kairos_core.agents.recognisers import BUILT_IN
+from kairos_exporter.patience import Patience
 from kairos_exporter.tracking.process import Process
 
 # A file's time is coarse, so one this fresh could change again and keep it.
@@ -27,7 +28,8 @@ def stamp_of(path: str) -> Stamp:
 class Registries:
     """Reads only the names in these folders. An entry is opened once its process is in scope."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience: Patience) -> None:
+        self._patience = patience
         self._tools = [(tool, tool.registry) for tool in BUILT_IN if tool.registry]
         # Each folder's tool, and the processes whose environment points there.
         self._folders: dict[str, tuple[Recogniser, dict[int, Process]]] = {}
@@ -48,12 +50,16 @@ class Registries:
 
     def entries(self) -> Iterator[tuple[Recogniser, Process]]:
         """The processes that their own profile lists, though perhaps by a stale entry."""
-        for folder, (tool, users) in list(self._folders.items()):
-            stamp = stamp_of(folder)
-            if folder not in self._listings or self._listings[folder][0] != stamp:
-                self._listings[folder] = stamp, _listed_pids(folder)
-            for pid in sorted(self._listings[folder][1] & users.keys()):
+        listings = self._patience.map(self._list, self._folders)
+        self._listings |= listings
+        for folder, (_, pids) in listings.items():
+            tool, users = self._folders[folder]
+            for pid in sorted(pids & users.keys()):
                 yield tool, users[pid]
+
+    def _list(self, folder: str) -> tuple[Stamp, set[int]]:
+        stamp, last = stamp_of(folder), self._listings.get(folder)
+        return last if last and last[0] == stamp else (stamp, _listed_pids(folder))
 
 
 def _listed_pids(folder: str) -> set[int]:

@@ -1,7 +1,10 @@
 """The tools' own processes: opening a session for each, and keeping up with what it says."""
 
+import os
+
 from kairos_core.agents.kairos_run import RUN
 from kairos_core.agents.recogniser import Description, Kind, Recogniser
+from kairos_exporter.patience import Patience
 from kairos_exporter.system.interface import Processes
 from kairos_exporter.tracking.candidate import Candidate, Scope
 from kairos_exporter.tracking.daemons import Daemons
@@ -18,14 +21,22 @@ _UNREAD = object()
 
 class Tools:
     def __init__(
-        self, system: Processes, table: ProcessTable, roster: Roster, daemons: Daemons
+        self,
+        system: Processes,
+        table: ProcessTable,
+        roster: Roster,
+        daemons: Daemons,
+        patience: Patience,
     ) -> None:
         self._system = system
         self._table = table
         self._roster = roster
         self._daemons = daemons
+        self._patience = patience
         # Each one's last description, and the stamp of the file that it changes with.
         self.known: dict[Process, tuple[Recogniser, Description, Stamp]] = {}
+        # Those that may be tools, but whose files did not answer.
+        self.unanswered: set[Process] = set()
 
     def recognise(self, tool: Recogniser, kind: Kind, candidate: Candidate, scope: Scope) -> bool:
         process = candidate.process
@@ -34,7 +45,9 @@ class Tools:
         if kind is Kind.SESSION and self._is_copy(candidate, tool):
             return False
         launched = self._launched_by(process, tool) if kind is Kind.SESSION else None
-        if (description := tool.describe(candidate)) is None:
+        if not (answer := self._patience.map(tool.describe, [candidate], str)):
+            self.unanswered.add(process)
+        if (description := answer.get(candidate)) is None:
             return False
         folder = description.folder if scope.holds(description.folder) else candidate.folder
         identity = id_of_process(self._system, process.pid, candidate.start)
@@ -56,13 +69,17 @@ class Tools:
         return True
 
     def follow(self, scope: Scope) -> None:
+        paths = {last.changes_with for _, last, _ in self.known.values() if last.changes_with}
+        stamps = self._patience.map(stamp_of, paths, os.path.dirname)
         for process, (tool, last, stamp) in list(self.known.items()):
-            if not last.changes_with:
+            if last.changes_with not in stamps:
                 continue
-            now = stamp_of(last.changes_with)
+            now = stamps[last.changes_with]
             if now != stamp or (last.unsettled and process in self._table.changes.moved):
                 candidate = Candidate(self._system, process)
-                said = tool.describe(candidate) or last
+                if not (answer := self._patience.map(tool.describe, [candidate], str)):
+                    continue
+                said = answer[candidate] or last
                 self._apply(tool, candidate, said, now)
                 if said.hosted is not None:
                     self._daemons.load(candidate, said.hosted, scope)
