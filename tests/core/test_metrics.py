@@ -1,4 +1,5 @@
 import dataclasses
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,11 +8,12 @@ from hypothesis import strategies as st
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
+from kairos_core.exposition import exposition
 from kairos_core.metrics import SUBJECTS, from_metrics, to_metrics
 from kairos_core.snapshot import ApplicationSample, HostSample, MountSample, SessionSample, Snapshot
 
 NUMBERS = st.sampled_from([0, 0.25, 1 / 3, 2**53 - 1, 1e21])
-NAMES = st.text('a é"\\n{},=#', min_size=1, max_size=6)
+NAMES = st.text('a é"\\n\n{},=#', min_size=1, max_size=6)
 
 
 def filled(kind, **fixed):
@@ -27,20 +29,35 @@ def several(kind, key, **fixed):
 
 
 def scrape(snapshot):
-    return generate_latest(SimpleNamespace(collect=lambda: to_metrics(snapshot))).decode()
+    return exposition(to_metrics(snapshot)).decode()
+
+
+SNAPSHOTS = st.builds(
+    Snapshot,
+    NUMBERS,
+    filled(HostSample),
+    several(SessionSample, "session"),
+    several(MountSample, "mount"),
+    several(ApplicationSample, "application", cpu_cores=NUMBERS),
+)
 
 
 @settings(max_examples=25)
-@given(
-    st.builds(
-        Snapshot,
-        NUMBERS,
-        filled(HostSample),
-        several(SessionSample, "session"),
-        several(MountSample, "mount"),
-        several(ApplicationSample, "application", cpu_cores=NUMBERS),
-    )
-)
+@given(SNAPSHOTS)
+def test_the_text_is_what_prometheus_client_would_write(snapshot):
+    theirs = generate_latest(SimpleNamespace(collect=lambda: to_metrics(snapshot)))
+
+    assert scrape(snapshot) == theirs.decode()
+
+
+def test_a_name_that_is_not_utf_8_spoils_no_scrape():
+    session = SessionSample("s1", os.fsdecode(b"caf\xe9"), "codex", "shop")
+
+    assert 'name="caf?"' in scrape(Snapshot(5, sessions=(session,)))
+
+
+@settings(max_examples=25)
+@given(SNAPSHOTS)
 def test_a_snapshot_comes_back_whole_from_its_text(snapshot):
     text = scrape(snapshot) + "kairos_loop_stalled 0\n"
 

@@ -2,7 +2,7 @@ import subprocess
 import urllib.request
 
 import pytest
-from prometheus_client.openmetrics.parser import text_string_to_metric_families
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.servers import start_prometheus
 from tests.support.tools import program
@@ -42,11 +42,10 @@ def scrape(kairos, accept="*/*"):
         return response.headers["Content-Type"], response.read().decode()
 
 
-def test_the_format_follows_what_prometheus_2_and_3_ask_for(busy):
-    assert scrape(busy)[0].startswith("text/plain; version=0.0.4")
+def test_the_format_is_one_that_prometheus_2_and_3_ask_for(busy):
     for accept in (PROMETHEUS_2, PROMETHEUS_3):
         kind, body = scrape(busy, accept)
-        assert kind.startswith("application/openmetrics-text; version=1.0.0")
+        assert kind.removesuffix("; charset=utf-8").replace(" ", "") in accept
         families = {family.name: family for family in text_string_to_metric_families(body)}
         assert families["kairos_session_memory_bytes"].samples[0].labels["name"] == HOSTILE
 

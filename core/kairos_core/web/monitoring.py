@@ -2,42 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 
-from flask import Response, request
+from flask import Response
 from flask_openapi3.blueprint import APIBlueprint
-from prometheus_client import CollectorRegistry, Metric
+from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.exposition import choose_encoder
-from prometheus_client.registry import Collector
 
+from kairos_core.exposition import CONTENT_TYPE, exposition
 from kairos_core.features import Check, Feature, Status
 from kairos_core.web.access import Access, allow
 from kairos_core.web.openapi import returns
 from kairos_core.web.paging import json_response
 
 
-class _Features(Collector):
-    def __init__(self, features: Sequence[Feature]) -> None:
-        self._features = features
-
-    def collect(self) -> Iterator[Metric]:
-        stalled = GaugeMetricFamily(
-            "kairos_loop_stalled", "1 while a loop is overdue or keeps failing.", labels=["loop"]
-        )
-        duration = GaugeMetricFamily(
-            "kairos_loop_duration_seconds", "How long a loop's last tick took.", labels=["loop"]
-        )
-        for feature in self._features:
-            yield from feature.collect()
-            for loop in feature.loops:
-                stalled.add_metric([loop.name], loop.stalled)
-                duration.add_metric([loop.name], loop.last_duration)
-        yield from (stalled, duration)
+def _collect(features: Sequence[Feature]) -> Iterator[Metric]:
+    stalled = GaugeMetricFamily(
+        "kairos_loop_stalled", "1 while a loop is overdue or keeps failing.", labels=["loop"]
+    )
+    duration = GaugeMetricFamily(
+        "kairos_loop_duration_seconds", "How long a loop's last tick took.", labels=["loop"]
+    )
+    for feature in features:
+        yield from feature.collect()
+        for loop in feature.loops:
+            stalled.add_metric([loop.name], loop.stalled)
+            duration.add_metric([loop.name], loop.last_duration)
+    yield from (stalled, duration)
 
 
 def monitoring_routes(features: Sequence[Feature]) -> APIBlueprint:
     routes = APIBlueprint("monitoring", __name__)
-    registry = CollectorRegistry()
-    registry.register(_Features(features))
 
     def stalled() -> list[str]:
         return [loop.name for feature in features for loop in feature.loops if loop.stalled]
@@ -45,8 +38,7 @@ def monitoring_routes(features: Sequence[Feature]) -> APIBlueprint:
     @routes.get("/metrics", doc_ui=False)
     @allow(Access.METRICS)
     def metrics() -> Response:
-        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-        return Response(encode(registry), content_type=content_type)
+        return Response(exposition(_collect(features)), content_type=CONTENT_TYPE)
 
     @routes.get("/healthz", doc_ui=False)
     @allow(Access.ANYONE)
