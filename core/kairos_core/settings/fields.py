@@ -35,8 +35,8 @@ from kairos_core.units import (
 class Section(BaseModel):
     """Takes keys in any letter case, treats an empty value as unset, and refuses unknown keys."""
 
-    # Validators are built on first use: a nested section then costs memory only once.
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+    # Not `defer_build`: a section that is built before its parent shares its validator with it.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
