@@ -1,6 +1,7 @@
 """What Linux says, from made-up /proc and cgroup trees."""
 
 import os
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos_core.settings.measuring import PressureSettings
-from kairos_exporter.system.linux.machine import LinuxMachine, parse_mounts
+from kairos_exporter.system.interface import Mount
+from kairos_exporter.system.linux.machine import LinuxMachine
+from kairos_exporter.system.linux.mounts import all_mounts, measured_mounts
 from kairos_exporter.system.linux.processes import PAGE, TICKS, LinuxProcesses
 from kairos_exporter.tracking.table import ProcessTable
 
@@ -92,11 +95,29 @@ def test_only_writable_local_mounts_count():
 39 29 0:42 / /var/lib/docker/1/merged rw - overlay overlay rw
 40 29 8:49 / /mnt/hidden rw - ext4 /dev/sdd1 rw
 41 40 0:43 / /mnt/hidden rw - cifs //nas/share rw
+42 29 0:44 / /mnt/cluster rw - fuse /dev/fuse rw
 """
 
-    paths = [mount.path for mount in parse_mounts(mountinfo)]
+    paths = [mount.path for mount in measured_mounts(mountinfo)]
 
     assert paths == ["/", "/dev/shm", "/media/My Disk", "/home"]
+
+
+def escaped(word):
+    return re.sub(rb"[ \t\n\\]", lambda found: b"\\%03o" % found[0][0], word)
+
+
+WORD = st.lists(st.sampled_from([b" - ", b"-", b"\\040", b"\n", b"\r"]) | st.binary(max_size=3))
+
+
+@given(name=WORD.map(b"".join), source=WORD.map(b"".join), tags=st.integers(0, 3))
+def test_no_path_or_source_can_shift_a_mounts_fields(name, source, tags):
+    path = b"/mnt/" + name
+    words = escaped(path), escaped(path), b" shared:1" * tags, escaped(source)
+
+    table = b"9 1 0:7 %s %s rw%s - tmpfs %s rw\n" % words
+
+    assert all_mounts(table) == measured_mounts(table) == [Mount(os.fsdecode(path), "tmpfs", "0:7")]
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,12 @@ import threading
 
 import pytest
 
+from kairos_core.resources import Resource
 from kairos_core.units import MB
+from kairos_exporter.collectors.mounts import MAX_MOUNTS
 from kairos_exporter.folders import measure_folder
+from kairos_exporter.inspection import volumes
+from kairos_exporter.inspection.inspector import LocalInspector
 from kairos_exporter.patience import MAX_STUCK, Patience
 from kairos_exporter.system.interface import Mount
 from tests.support.simulated import Machine, claude
@@ -78,6 +82,48 @@ def test_a_home_on_a_dead_mount_stops_no_sample_and_its_sessions_are_found_later
 
     revived.set()
     wait_for(lambda: {"later", "other"} <= machine.sample().keys(), "the others")
+    machine.sampler.close()
+
+
+def test_a_close_look_touches_nothing_on_a_network_mount(home, clock, monkeypatch, tmp_path):
+    machine, far, touched = Machine(home, clock), str(tmp_path / "far"), []
+    machine.configure(sessions={"only_under": [str(tmp_path)]})
+    ended, _ = (claude(machine, c, None, f"{far}/{c}", HOME=far, TMPDIR=far) for c in "ab")
+    wait_for(lambda: len(machine.sample()) == 2)
+    machine.end(ended)
+    machine.sample()
+    monkeypatch.setattr(volumes, "mount_table", lambda: [Mount(far, "nfs4", "0:99")])
+
+    def spy(call):
+        def spying(path, **options):
+            if str(path).startswith(far) and threading.current_thread().name != "ownership":
+                touched.append(path)
+            return call(path, **options)
+
+        return spying
+
+    for name in ("stat", "lstat", "scandir"):
+        monkeypatch.setattr(os, name, spy(getattr(os, name)))
+    inspector = LocalInspector(machine.sampler, lambda: machine.settings)
+
+    inspector.leftovers()
+    inspector.evidence(Resource.DISK)
+
+    assert touched == []
+    machine.sampler.close()
+
+
+def test_of_too_many_mounts_a_sessions_is_among_those_measured(home, clock, monkeypatch):
+    figures = os.statvfs("/")
+    monkeypatch.setattr(os, "statvfs", lambda path: figures)
+    machine = Machine(home, clock)
+    paths = ["/", *(f"/{number}" for number in range(MAX_MOUNTS)), "/src/api"]
+    machine.mounts = lambda: [Mount(path, "ext4", path) for path in paths]
+    machine.spawn("aider")
+
+    roles = {mount.mount: mount.role for mount in machine.sampler.sample().mounts}
+
+    assert (len(roles), roles["/src/api"]) == (MAX_MOUNTS, "session")
     machine.sampler.close()
 
 

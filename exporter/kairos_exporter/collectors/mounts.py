@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from kairos_core.sessions import Session
 from kairos_core.snapshot import MountSample
 from kairos_core.text import printable
+from kairos_exporter.paths import is_within
 from kairos_exporter.patience import Patience
 from kairos_exporter.system.interface import Machine, Mount
 
@@ -46,14 +47,15 @@ class Mounts:
         roles = dict.fromkeys(_devices_holding(folders, mounts), "session")
         roles |= dict.fromkeys(_devices_holding(["/", self._home], mounts), "system")
         first = {mount.device: mount for mount in reversed(mounts)}
-        chosen = [mount for mount in mounts if first[mount.device] is mount][:MAX_MOUNTS]
-        return {mount: roles.get(mount.device, "other") for mount in chosen}
+        chosen = [mount for mount in mounts if first[mount.device] is mount]
+        chosen.sort(key=lambda mount: mount.device not in roles)
+        return {mount: roles.get(mount.device, "other") for mount in chosen[:MAX_MOUNTS]}
 
 
 def _devices_holding(paths: Iterable[str], mounts: Sequence[Mount]) -> Iterable[str]:
     deepest_first = sorted(mounts, key=lambda mount: -len(mount.path))
     for path in set(paths):
-        holding = (m for m in deepest_first if f"{path}/".startswith(m.path.rstrip("/") + "/"))
+        holding = (m for m in deepest_first if is_within(path, m.path))
         # On macOS the system's volume is mounted elsewhere than the paths that it holds.
         if mount := next(holding, mounts[0] if mounts else None):
             yield mount.device

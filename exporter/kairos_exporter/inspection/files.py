@@ -8,9 +8,10 @@ from pathlib import Path
 from kairos_core.evidence import File
 from kairos_core.units import MB
 from kairos_exporter.folders import FolderSize
-from kairos_exporter.inspection.volumes import Holds, Volumes, shown
+from kairos_exporter.inspection.volumes import Holds, Volumes
 from kairos_exporter.inspection.watching import HeldFile
 from kairos_exporter.members import Member
+from kairos_exporter.paths import valid_text
 
 MAX_OF_A_KIND = 5
 # A file beside the point misleads: a deleted lock file is not why the disk is full.
@@ -29,7 +30,7 @@ def held_files(
         rates = each.holders
         holder = members[max(rates, key=lambda pid: (rates[pid], members[pid].start, pid))]
         yield File(
-            shown(each.file.path),
+            valid_text(each.file.path),
             each.file.size_bytes,
             each.growth_rate or None,
             each.file.deleted,
@@ -56,7 +57,7 @@ def stored_files(
                 found = os.lstat(path)
                 if holds(path, found.st_dev):
                     yield File(
-                        shown(path),
+                        valid_text(path),
                         found.st_blocks * 512,
                         in_memory=volumes.in_memory(path, found.st_dev),
                         session=session,

@@ -129,7 +129,7 @@ class LocalInspector:
         if whole_machine:
             abandoned = self._survey.temp_folders(volumes).items()
             owners |= {f: (left.session, True) for f, left in abandoned if not left.maybe_in_use}
-        owners = {f: owner for f, owner in owners.items() if _lies_in(f, holds)}
+        owners = {f: owner for f, owner in owners.items() if _lies_in(f, holds, volumes)}
         self._survey.temp_sizes.ask(owners, TEMP_SIZE_AGE)
         sizes = self._survey.temp_sizes.results(owners, deadline)
         if watch.has_files:
@@ -161,9 +161,9 @@ def _likeliest_first(member: Member) -> tuple[float, float]:
     return -(member.disk_write_rate or 0), -member.memory_bytes
 
 
-def _lies_in(folder: Path, holds: Holds) -> bool:
+def _lies_in(folder: Path, holds: Holds, volumes: Volumes) -> bool:
     try:
-        return holds(str(folder), folder.lstat().st_dev)
+        return not volumes.is_remote(folder) and holds(str(folder), folder.lstat().st_dev)
     except OSError:
         return False
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -14,6 +14,7 @@ from kairos_exporter.inspection.volumes import Volumes
 from kairos_exporter.tracking.candidate import Scope
 
 MAX_RECORD_BYTES = 20_000_000
+MAX_PATH = 4096
 # A transcript names its folder in one of its first records.
 TRANSCRIPT_HEAD_LINES = 20
 
@@ -28,7 +29,7 @@ def subfolders(folder: Path) -> list[Path]:
 
 
 class Projects:
-    """Make one for each look. It gives nothing outside `only_under`."""
+    """Make one for each look. It gives nothing outside `only_under`, and reads nothing remote."""
 
     def __init__(
         self,
@@ -38,13 +39,14 @@ class Projects:
     ) -> None:
         self.scope = Scope(only_under)
         self.environments = environments
-        self._volumes = volumes
+        self._is_remote = volumes.is_remote
         self._roots = [Path(os.path.realpath(folder)) for folder in only_under]
-        self._profiles = {claude_code_folder(environment) for environment in environments}
+        self._profiles = self.local(map(claude_code_folder, environments))
         self._listed = cache(self._slugs_in)
 
     def known(self) -> set[Path]:
-        folders = {*self._roots, *(inner for root in self._roots for inner in subfolders(root))}
+        roots = self.local(self._roots)
+        folders = {*roots, *(inner for root in roots for inner in subfolders(root))}
         records = {
             gemini_folder(environment) / "projects.json" for environment in self.environments
         }
@@ -52,11 +54,18 @@ class Projects:
             records |= {profile / ".claude.json", profile.with_name(".claude.json")}
             for project in subfolders(profile / "projects"):
                 folders.update(self._existing(project.name))
-        folders.update(Path(folder) for record in records for folder in _projects_in(record))
+        folders.update(
+            Path(folder) for record in self.local(records) for folder in _projects_in(record)
+        )
         return {folder for folder in folders if self.admits(folder)}
 
+    def local(self, paths: Iterable[Path]) -> set[Path]:
+        return {path for path in paths if not self._is_remote(path)}
+
     def admits(self, folder: Path) -> bool:
-        usable = folder.is_absolute() and not self._volumes.is_remote(str(folder))
+        usable = (
+            folder.is_absolute() and len(str(folder)) < MAX_PATH and not self._is_remote(folder)
+        )
         return usable and self.scope.holds(os.path.normpath(folder))
 
     def folder_of(self, slug: str, conversation: str) -> Path | None:
@@ -84,7 +93,7 @@ class Projects:
                 yield from self._descend(inner, rest.removeprefix(step))
 
     def _slugs_in(self, folder: Path) -> list[tuple[Path, str]]:
-        inner = [] if self._volumes.is_remote(str(folder)) else subfolders(folder)
+        inner = [] if self._is_remote(folder) else subfolders(folder)
         return [(each, f"-{slug_of(each.name)}") for each in inner]
 
 

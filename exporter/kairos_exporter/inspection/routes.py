@@ -4,6 +4,7 @@ from flask import Blueprint, Response, request
 
 from kairos_core.errors import BadInputError
 from kairos_core.parts import Inspector
+from kairos_core.remote.exporter import PREFIX
 from kairos_core.resources import Resource
 from kairos_core.web.paging import json_response
 
@@ -12,7 +13,7 @@ MAX_PATIENCE = 20.0
 
 
 def inspection_routes(inspector: Inspector) -> Blueprint:
-    routes = Blueprint("inspection", __name__, url_prefix="/exporter/v1")
+    routes = Blueprint("inspection", __name__, url_prefix=PREFIX)
 
     @routes.get("/evidence")
     def evidence() -> Response:

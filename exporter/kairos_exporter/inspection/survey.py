@@ -15,8 +15,9 @@ from kairos_exporter.inspection.measurer import Measurer
 from kairos_exporter.inspection.probes import Probe
 from kairos_exporter.inspection.projects import Projects
 from kairos_exporter.inspection.temp_folders import abandoned_temp_folders
-from kairos_exporter.inspection.volumes import Volumes, is_within
+from kairos_exporter.inspection.volumes import Volumes
 from kairos_exporter.inspection.worktrees import abandoned_worktrees, work_in
+from kairos_exporter.paths import is_within
 from kairos_exporter.sampler import Sampler
 
 # Between two steps of a walk, so that a sample never waits its turn behind one.

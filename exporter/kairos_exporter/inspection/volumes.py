@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 
-from kairos_exporter.system import IS_MACOS
+from kairos_exporter.system import mount_table
+from kairos_exporter.system.interface import Mount
 
-_REMOTE = re.compile(r"nfs\d?|cifs|smb\w*|9p|ceph|afs|afpfs|webdav|autofs|(mac|osx)?fuse(\..*)?")
-# On these, a file's device number need not be its mount's.
-_MANY_DEVICES = {"btrfs", "bcachefs", "overlay"}
+_REMOTE = re.compile(
+    r"nfs\d?|cifs|smb\w*|9p|ceph|lustre|gpfs|beegfs|afs|afpfs|webdav|autofs|(mac|osx)?fuse(\..*)?"
+)
+# On these, files that share one space may have different device numbers.
+_MANY_DEVICES = {"apfs", "btrfs", "bcachefs", "overlay"}
+_NOWHERE = Mount("", "", "")
 
 # Takes a file's path and its device number.
 Holds = Callable[[str, int], bool]
@@ -18,57 +21,37 @@ Holds = Callable[[str, int], bool]
 
 class Volumes:
     def __init__(self) -> None:
-        # By path, as a later mount hides an earlier one.
-        self._mounts = {path: (source, kind) for source, path, kind in _mount_table()}
-        self._any_remote = any(_REMOTE.fullmatch(kind) for _, kind in self._mounts.values())
+        self._mounts = {mount.path: mount for mount in mount_table()}
+        self._any_remote = any(_REMOTE.fullmatch(m.filesystem) for m in self._mounts.values())
 
     def is_mount(self, path: str) -> bool:
         return path in self._mounts
 
-    def is_remote(self, path: str) -> bool:
-        return self._any_remote and bool(_REMOTE.fullmatch(self._volume_of(path)[1]))
+    def is_remote(self, path: str | os.PathLike[str]) -> bool:
+        """By its name alone, since a server that has gone away never answers."""
+        return self._any_remote and bool(_REMOTE.fullmatch(self._mount_of(str(path)).filesystem))
 
     def in_memory(self, path: str, device: int) -> bool:
         return device in self._tmpfs_devices or path.startswith("/memfd:")
 
     def holder(self, mount: str) -> Holds:
         """A test for the files that take this mount's space."""
-        own_device, volume = _device(mount), self._volume_of(mount)
-        if volume[1] in _MANY_DEVICES:
-            return lambda path, device: device == own_device or self._volume_of(path) == volume
+        own_device, own = _device(mount), self._mount_of(mount)
+        if own.filesystem in _MANY_DEVICES:
+            return lambda path, device: (
+                device == own_device
+                or (self._mount_of(path).device == own.device and not self.in_memory(path, device))
+            )
         return lambda path, device: device == own_device
 
     @cached_property
     def _tmpfs_devices(self) -> set[int | None]:
-        return {_device(path) for path, (_, kind) in self._mounts.items() if kind == "tmpfs"}
+        return {_device(m.path) for m in self._mounts.values() if m.filesystem == "tmpfs"}
 
-    def _volume_of(self, path: str) -> tuple[str, str]:
-        """Its source and its kind."""
+    def _mount_of(self, path: str) -> Mount:
         while path not in self._mounts and path != os.path.dirname(path):
             path = os.path.dirname(path)
-        return self._mounts.get(path, ("", ""))
-
-
-def is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
-
-
-def shown(path: object) -> str:
-    """A path as JSON can carry it: a file's name need not be UTF-8."""
-    return os.fsencode(str(path)).decode(errors="replace")
-
-
-def _mount_table() -> list[tuple[str, str, str]]:
-    """Each mount's source, path and kind. On Linux, an idle daemon is spared importing psutil."""
-    if IS_MACOS:
-        import psutil
-
-        return [(m.device, m.mountpoint, m.fstype) for m in psutil.disk_partitions(all=True)]
-    from kairos_exporter.system.linux.machine import unescape_mount
-
-    lines = os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n")[:-1]
-    rows = (line.split(" ") for line in lines)
-    return [(source, unescape_mount(path), kind) for source, path, kind, *_ in rows]
+        return self._mounts.get(path, _NOWHERE)
 
 
 def _device(path: str) -> int | None:

@@ -11,7 +11,7 @@ from kairos_core.errors import KairosError
 from kairos_core.leftovers import Kind, Leftover
 from kairos_core.sessions import Session
 from kairos_exporter.inspection.projects import Projects, subfolders
-from kairos_exporter.inspection.volumes import is_within, shown
+from kairos_exporter.paths import is_within, valid_text
 
 # Where each tool makes them: inside a repository, or in a folder of its own.
 IN_REPOSITORY = {"claude-code": ".claude/worktrees", "gemini": ".gemini/worktrees"}
@@ -50,8 +50,12 @@ def abandoned_worktrees(
     """`busy_folders` gives those in which anything but a leftover is running."""
     made = dict(_made_by_tools(projects, [*live, *ended]))
     # Whoever made these, a session worked there.
-    visited = {Path(s.folder): s.tool for s in ended if _repository_of(Path(s.folder))}
-    worktrees = {path: tool for path, tool in (visited | made).items() if projects.admits(path)}
+    visited = {Path(session.folder): session.tool for session in ended}
+    worktrees = {
+        path: tool
+        for path, tool in (visited | made).items()
+        if projects.admits(path) and _repository_of(path)
+    }
     busy = {s.folder for s in live} | busy_folders() if worktrees else set()
     found = {}
     for path, tool in worktrees.items():
@@ -64,12 +68,12 @@ def abandoned_worktrees(
             doubt = _doubt(repository, made_at, live) if path in made else "it may be your own"
             found[path] = Leftover(
                 Kind.WORKTREE,
-                owner.id if owner else shown(path.name),
-                owner.name if owner else shown(repository.name),
+                owner.id if owner else valid_text(path.name),
+                owner.name if owner else valid_text(repository.name),
                 tool,
                 since=path.lstat().st_mtime,
                 ended_at=owner.ended_at if owner else None,
-                path=shown(path),
+                path=valid_text(path),
                 maybe_in_use=bool(doubt),
                 spared=doubt,
             )
@@ -84,7 +88,7 @@ def _made_by_tools(projects: Projects, sessions: Sequence[Session]) -> Iterator[
         for tool, place in IN_REPOSITORY.items():
             yield from ((path, tool) for path in _worktrees_in(repository / place))
     for tool, find in CENTRAL.items():
-        for central in {find(environment) for environment in projects.environments}:
+        for central in projects.local(map(find, projects.environments)):
             yield from ((path, tool) for path in _worktrees_in(central))
 
 

@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kairos_exporter.system.interface import Processes, System
+    from kairos_exporter.system.interface import Mount, Processes, System
 
 IS_MACOS = sys.platform == "darwin"
 
@@ -33,3 +33,15 @@ def native_system() -> "System":
     from kairos_exporter.system.linux.sockets import SockDiag
 
     return System(native_processes(), LinuxMachine(), SockDiag())
+
+
+def mount_table() -> "list[Mount]":
+    """Every mount, those that are not measured too."""
+    if IS_MACOS:
+        from kairos_exporter.system.macos.machine import volumes
+
+        return [mount for mount, _ in volumes()]
+    from kairos_exporter.system.linux.mounts import all_mounts
+
+    with open("/proc/self/mountinfo", "rb") as mountinfo:
+        return all_mounts(mountinfo.read())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kairos_core.agents.recogniser import CommandLine
 from kairos_core.agents.recognisers import KEPT_VARIABLES
+from kairos_exporter.paths import valid_text
 from kairos_exporter.system import IS_MACOS
 from kairos_exporter.system.interface import Processes
 from kairos_exporter.tracking.process import Process
@@ -26,11 +27,6 @@ class Scope:
 def _prefix(folder: str) -> str:
     # macOS's volumes ignore letter case, so a setting may differ in it from what the kernel says.
     return (folder.casefold() if IS_MACOS else folder).rstrip("/") + "/"
-
-
-def valid_text(path: str) -> str:
-    """A path may hold bytes that are not UTF-8, and JSON cannot."""
-    return path.encode(errors="replace").decode()
 
 
 class Candidate:

@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping
 
 from kairos_core.clock import Clock
+from kairos_exporter.paths import is_within
 from kairos_exporter.tracking.candidate import Candidate, Scope
 from kairos_exporter.tracking.identity import session_id
 from kairos_exporter.tracking.process import Process
@@ -63,7 +64,7 @@ class Daemons:
             for session in self._roster.listed.values()
             if session.is_client and session.is_live and session.info.tool == daemon.daemon_of
             if _profile(session.info.environment) == profile
-            if f"{folder}/".startswith(f"{session.info.folder}/")
+            if is_within(folder, session.info.folder)
         ]
         nearest = max((session.info.folder for session in near), key=len, default="")
         near = [session for session in near if session.info.folder == nearest]

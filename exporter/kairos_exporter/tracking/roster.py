@@ -9,7 +9,8 @@ from kairos_core.clock import Clock
 from kairos_core.sessions import Session
 from kairos_core.settings.measuring import MeasuringSettings
 from kairos_core.text import printable
-from kairos_exporter.tracking.candidate import Candidate, Scope, valid_text
+from kairos_exporter.paths import valid_text
+from kairos_exporter.tracking.candidate import Candidate, Scope
 from kairos_exporter.tracking.process import Process, Role
 from kairos_exporter.tracking.session import TrackedSession, assign
 from kairos_exporter.tracking.table import ProcessTable

@@ -72,6 +72,13 @@ def test_a_live_sessions_folder_is_no_leftover_and_one_it_may_have_had_is_spared
     assert "earlier conversation of api" in left[since].spared
 
 
+def test_a_live_sessions_folder_is_no_leftover_even_where_kairos_did_not_expect_it(scene):
+    agent = scene.agent("api")
+    scene.temp_folder(scene.kairos.project("other"), agent.conversation).mkdir(parents=True)
+
+    assert found(scene) == {}
+
+
 def test_worktrees_are_found_where_each_tool_makes_them(scene):
     repository = scene.repository("api")
     scene.kairos.configure(sessions={"only_under": [str(scene.kairos.root)]})

@@ -15,6 +15,7 @@ from kairos_core.wire import to_json
 from kairos_exporter.inspection import volumes
 from kairos_exporter.inspection.probes import OpenFile
 from kairos_exporter.inspection.probes.macos import MacProbe
+from kairos_exporter.system.interface import Mount
 from tests.support.waiting import wait_for
 
 pytest_plugins = ["tests.support.culprits.fixtures"]
@@ -136,9 +137,22 @@ def test_on_macos_ports_are_read_through_psutil():
 
 def test_the_mount_table_is_read_natively_and_as_on_macos(monkeypatch):
     native = volumes.Volumes()
-    monkeypatch.setattr(volumes, "IS_MACOS", True)
+    monkeypatch.setattr("kairos_exporter.system.IS_MACOS", True)
 
     for table in (native, volumes.Volumes()):
         assert table.is_mount("/")
         assert not table.is_mount(__file__)
         assert table.holder("/")("/", os.stat("/").st_dev)
+
+
+@pytest.mark.parametrize("filesystem", ["apfs", "btrfs"])
+def test_a_file_on_another_volume_of_the_same_space_counts_for_its_mount(monkeypatch, filesystem):
+    spaces = {"/": "first", "/Volumes/Code": "first", "/Volumes/Backup": "second"}
+    table = [Mount(path, filesystem, space) for path, space in spaces.items()]
+    monkeypatch.setattr(volumes, "mount_table", lambda: table)
+
+    holds, other_device = volumes.Volumes().holder("/"), os.stat("/").st_dev + 1
+
+    assert holds("/Volumes/Code/build.log", other_device)
+    assert not holds("/Volumes/Backup/build.log", other_device)
+    assert not holds("/memfd:buffer", other_device)

@@ -1,6 +1,5 @@
 """The machine's cores, memory and mounts."""
 
-import os
 import re
 import select
 from collections.abc import Mapping, Sequence
@@ -10,12 +9,8 @@ from kairos_core.settings.measuring import PressureSettings
 from kairos_core.snapshot import HostSample
 from kairos_exporter.system.interface import Mount
 from kairos_exporter.system.linux.container import Container
+from kairos_exporter.system.linux.mounts import measured_mounts
 from kairos_exporter.system.linux.procfs import number, read
-
-# Local, though their source is no device.
-_LOCAL = {"tmpfs", "zfs", "btrfs", "bcachefs", "virtiofs"}
-# The last are the single files that a container is lent from its host's disk.
-_PLUMBING = re.compile(r"/(proc|sys|run/credentials|dev(?!/shm))(/|$)|/etc/(host|resolv)")
 
 
 class LinuxMachine:
@@ -34,6 +29,8 @@ class LinuxMachine:
             1024 * (number(meminfo, label) or 0)
             for label in (b"MemTotal:", b"MemAvailable:", b"SwapTotal:", b"SwapFree:")
         )
+        if not total:
+            raise OSError(f"{self._proc}/meminfo cannot be read")
         swap_used = swap - swap_free
         stalls = f"{self._proc}/pressure/memory"
         if limited := self._container.memory(total):
@@ -56,7 +53,7 @@ class LinuxMachine:
     def mounts(self) -> Sequence[Mount]:
         if self._changes.poll(0) or self._mounts is None:
             self._table.seek(0)
-            self._mounts = parse_mounts(self._table.readall())
+            self._mounts = measured_mounts(self._table.readall())
         return self._mounts
 
     def limits(self) -> Mapping[str, str]:
@@ -69,27 +66,3 @@ class LinuxMachine:
 
     def close(self) -> None:
         self._table.close()
-
-
-def unescape_mount(escaped: str) -> str:
-    """The mount table writes a space, a tab, a newline and a backslash in octal."""
-    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), escaped)
-
-
-def parse_mounts(mountinfo: bytes) -> list[Mount]:
-    # By path, as a later mount hides an earlier one.
-    visible: dict[str, tuple[bool, Mount] | None] = {}
-    for line in mountinfo.split(b"\n")[:-1]:
-        mount, _, filesystem = os.fsdecode(line).partition(" - ")
-        _, _, device, root, escaped, options, *_ = mount.split(" ")
-        kind, source, more_options = filesystem.split(" ", 2)
-        path = unescape_mount(escaped)
-        local = path == "/" or kind in _LOCAL or source.startswith("/dev/")
-        writable = options.startswith("rw") and more_options.startswith("rw")
-        wanted = local and writable and not _PLUMBING.match(path)
-        visible[path] = (root != "/", Mount(path, kind, device)) if wanted else None
-    ranked = sorted(
-        filter(None, visible.values()),
-        key=lambda entry: (entry[1].path != "/", entry[0], len(entry[1].path)),
-    )
-    return [mount for _, mount in ranked]

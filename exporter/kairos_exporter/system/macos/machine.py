@@ -1,7 +1,7 @@
 """The Mac's cores, memory and volumes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import psutil
 
@@ -33,15 +33,11 @@ class MacMachine:
 
     def mounts(self) -> Sequence[Mount]:
         mounts = []
-        for volume in psutil.disk_partitions(all=True):
-            options = set(volume.opts.split(","))
+        for mount, options in volumes():
             # The system's other volumes, and devfs, are hidden from Finder.
-            shown = "dontbrowse" not in options or volume.mountpoint == DATA_VOLUME
+            shown = "dontbrowse" not in options or mount.path == DATA_VOLUME
             if shown and options >= {"rw", "local"}:
-                # The volumes of one APFS container share its free space.
-                container = re.sub(r"(s\d+)+$", "", volume.device)
-                device = container if volume.fstype == "apfs" else volume.device
-                mounts.append(Mount(volume.mountpoint, volume.fstype, device))
+                mounts.append(mount)
         return sorted(mounts, key=lambda mount: (mount.path != DATA_VOLUME, len(mount.path)))
 
     def limits(self) -> Mapping[str, str]:
@@ -52,3 +48,12 @@ class MacMachine:
 
     def close(self) -> None:
         pass
+
+
+def volumes() -> Iterator[tuple[Mount, set[str]]]:
+    """Every mount, with its options."""
+    for volume in psutil.disk_partitions(all=True):
+        # The volumes of one APFS container share its free space.
+        container = re.sub(r"(s\d+)+$", "", volume.device)
+        device = container if volume.fstype == "apfs" else volume.device
+        yield Mount(volume.mountpoint, volume.fstype, device), set(volume.opts.split(","))
