@@ -1,9 +1,12 @@
 import signal
 import socket
+import sys
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
+from kairos_cli.daemon.server import CONNECTIONS
 from kairos_core.running import find_running
 from tests.support.waiting import wait_for
 
@@ -48,3 +51,55 @@ def test_it_starts_again_at_once_when_only_the_master_was_killed(kairos):
     second = kairos.spawn(["kairos", "up"])
     wait_for(lambda: (running := find_running(kairos.home)) and running.pid == second.pid)
     assert kairos.api.get("/healthz")["healthy"]
+
+
+def worker_of(daemon):
+    [worker] = psutil.Process(daemon.pid).children()
+    return worker
+
+
+def test_a_new_worker_that_cannot_start_is_tried_again(kairos):
+    daemon = kairos.start()
+    lock = kairos.home.state / "run/rules.loops"
+    lock.unlink()
+    lock.mkdir()
+    worker_of(daemon).kill()
+    wait_for(lambda: "the new worker cannot start" in kairos.output())
+    lock.rmdir()
+    assert kairos.api.get("/healthz")["healthy"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
+def test_a_master_that_cannot_start_a_worker_tries_again(kairos):
+    daemon = kairos.start()
+    master = psutil.Process(daemon.pid)
+    limits = master.rlimit(psutil.RLIMIT_NOFILE)
+    master.rlimit(psutil.RLIMIT_NOFILE, (3, limits[1]))
+    worker_of(daemon).kill()
+    wait_for(lambda: "cannot start a worker (Too many open files)" in kairos.output())
+    master.rlimit(psutil.RLIMIT_NOFILE, limits)
+    assert kairos.api.get("/healthz")["healthy"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
+def test_more_connections_than_descriptors_do_not_kill_the_worker(kairos):
+    worker = worker_of(kairos.start())
+    worker.rlimit(psutil.RLIMIT_NOFILE, (256, 256))
+    address = find_running(kairos.home).address
+    with ExitStack() as connections:
+        for _ in range(300):
+            connections.enter_context(socket.create_connection((address.host, address.port)))
+        wait_for(lambda: worker.num_fds() > CONNECTIONS)
+    assert kairos.api.get("/healthz")["healthy"]
+    assert worker.is_running()
+
+
+def test_gunicorns_signals_leave_one_master_and_one_worker(kairos):
+    daemon = kairos.start()
+    first = worker_of(daemon)
+    for number in (signal.SIGTTIN, signal.SIGUSR2, signal.SIGHUP):
+        daemon.send_signal(number)
+    wait_for(lambda: not first.is_running())
+    assert kairos.api.get("/healthz")["healthy"]
+    assert len(psutil.Process(daemon.pid).children()) == 1
+    assert "already running" not in kairos.output()

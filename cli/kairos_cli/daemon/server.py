@@ -2,28 +2,26 @@
 
 import gc
 import os
-import signal
-import sys
 import threading
+import time
 from typing import TYPE_CHECKING, Any
 
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
-from gunicorn.workers.gthread import ThreadWorker
 
 from kairos_cli.daemon.launch import Launch
-from kairos_cli.output import print_error
-from kairos_core.errors import KairosError
+from kairos_cli.daemon.worker import IDLE_SECONDS, RETRY_SECONDS, Worker
 
 if TYPE_CHECKING:
     from kairos_cli.daemon.runner import Runner
 
-# gunicorn wakes each process every second, which would cost as much as measuring does.
-IDLE_SECONDS = 20
 HUNG_WORKER_SECONDS = 120
+THREADS = 8
+# A worker that runs out of descriptors dies, and macOS allows 256. The rest wait in the backlog.
+CONNECTIONS = 128
 
 
-class _RestfulArbiter(Arbiter):  # type: ignore[misc]
+class _Master(Arbiter):  # type: ignore[misc]
     def wait_for_signals(self, timeout: float = 1.0) -> Any:
         return super().wait_for_signals(IDLE_SECONDS if self.WORKERS else timeout)
 
@@ -31,14 +29,21 @@ class _RestfulArbiter(Arbiter):  # type: ignore[misc]
         # Ctrl-C stops as cleanly as SIGTERM does.
         self.handle_term()
 
+    def handle_ttin(self) -> None:
+        """gunicorn would add a worker, and a terminal sends this to a job in the background."""
 
-class RestfulWorker(ThreadWorker):  # type: ignore[misc]
-    def wait_for_and_dispatch_events(self, timeout: float) -> None:
-        super().wait_for_and_dispatch_events(timeout if self.nr_conns else IDLE_SECONDS)
+    def handle_usr2(self) -> None:
+        """gunicorn would start a second master."""
 
-    def init_signals(self) -> None:
-        super().init_signals()
-        signal.signal(signal.SIGINT, self.handle_exit)
+    def spawn_worker(self) -> None:
+        try:
+            super().spawn_worker()
+        except OSError as error:
+            if os.getpid() != self.pid:
+                raise
+            # gunicorn would exit, just when the machine has run out of processes or memory.
+            self.log.error("cannot start a worker (%s); trying again", error.strerror)
+            time.sleep(RETRY_SECONDS)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -55,8 +60,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         settings = {
             "bind": f"fd://{launch.listener}",
             "workers": 1,
-            "worker_class": RestfulWorker,
-            "threads": 8,
+            "worker_class": Worker,
+            "threads": THREADS,
+            "worker_connections": CONNECTIONS,
             "timeout": HUNG_WORKER_SECONDS,
             "graceful_timeout": 10,
             "loglevel": "warning",
@@ -74,21 +80,14 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         """Runs in the worker."""
         os.close(self._master_end)
-        from kairos_cli.daemon.heap import use_one_arena
-
-        use_one_arena()
         threading.Thread(target=self._end_with_master, name="master", daemon=True).start()
         from kairos_cli.daemon.runner import Runner
 
-        try:
-            self._runner = Runner(self._launch)
-        except KairosError as error:
-            print_error(error)
-            sys.exit(Arbiter.WORKER_BOOT_ERROR)
+        self._runner = Runner(self._launch)
         return self._runner.start(first=self._workers_started == 1)
 
     def run(self) -> None:
-        arbiter = _RestfulArbiter(self)
+        arbiter = _Master(self)
         # The worker shares the master's pages for as long as no collection writes to them.
         gc.collect()
         gc.freeze()
