@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from kairos_cli.output import NO_SESSIONS
 from kairos_cli.session_rows import SessionRows, own_sampler
 from kairos_core.client import Client
 from kairos_core.errors import BadInputError, KairosError
@@ -82,8 +83,7 @@ def _without_daemon(home: Home) -> Iterator[Check]:
 def _sessions(home: Home) -> Iterator[Check]:
     rows = SessionRows(home).read()
     if not rows:
-        mend = "agents are found as they start; `kairos run -- COMMAND` makes a session of anything"
-        yield Check("sessions", "none", Status.OK, mend)
+        yield Check("sessions", "none", Status.OK, NO_SESSIONS)
     yield from map(_measured, rows)
 
 

@@ -10,6 +10,7 @@ import click
 from kairos_core.text import printable
 
 UNKNOWN = "-"
+NO_SESSIONS = "No sessions. Agents are found as they start; `kairos run -- COMMAND` makes one too."
 
 
 def print_json(value: Any) -> None:

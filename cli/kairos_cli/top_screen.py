@@ -14,7 +14,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from kairos_cli.output import UNKNOWN
+from kairos_cli.output import NO_SESSIONS, UNKNOWN
 from kairos_cli.session_rows import Row, SessionRows
 from kairos_core.errors import UnavailableError
 from kairos_core.evidence import Command
@@ -68,7 +68,7 @@ class Screen:
             else "Kairos is not running, so there are no usuals or asks; start it with `kairos up`."
         )
         if not rows:
-            return Group(Text("No sessions. Start an agent, or anything with `kairos run -- CMD`."))
+            return Group(Text(NO_SESSIONS))
         table = Table(box=None, pad_edge=False)
         table.add_column("Session", no_wrap=True, max_width=24)
         for resource in Resource:

@@ -5,12 +5,11 @@ from typing import Any
 import click
 
 from kairos_cli.options import json_option, with_home
-from kairos_cli.output import print_json, print_table
+from kairos_cli.output import NO_SESSIONS, print_json, print_table
 from kairos_cli.session_rows import SessionRows
 from kairos_core.home import Home
 from kairos_core.resources import Resource
 
-NO_SESSIONS = "No agent sessions. `kairos run -- COMMAND` makes one of anything."
 HEADER = ("NAME", "TOOL", "PID", "CPU", "MEMORY", "DISK", "NETWORK", "ID", "")
 
 

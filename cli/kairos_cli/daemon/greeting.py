@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from kairos_cli.daemon.launch import Launch
-from kairos_cli.output import print_line, print_table
+from kairos_cli.output import NO_SESSIONS, print_line, print_table
 from kairos_core.sessions import Session
 from kairos_core.units import count_of
 
@@ -17,10 +17,6 @@ NEXT_STEPS = {
     "kairos doctor": "what works here and what does not",
     "kairos demo": "a staged incident, from start to end",
 }
-NO_SESSIONS = (
-    "No agent sessions yet. They are found as they start; `kairos run -- COMMAND` makes one of"
-    " anything."
-)
 
 
 def greet(launch: Launch, sessions: Sequence[Session]) -> None:
