@@ -37,7 +37,7 @@ class Standing:
 
 def standing(pid: int) -> Standing | None:
     """What holds that pid now. None when nothing does, or only a zombie."""
-    return _from_proc(pid) if sys.platform == "linux" else _from_psutil(pid)
+    return _from_proc(pid) if sys.platform == "linux" else _from_libproc(pid)
 
 
 def is_running(pid: int, start: int) -> bool:
@@ -88,14 +88,8 @@ def _from_proc(pid: int) -> Standing | None:
     return None if state in b"ZX" and threads <= 1 else Standing(start, state == b"T")
 
 
-def _from_psutil(pid: int) -> Standing | None:
-    import psutil
+def _from_libproc(pid: int) -> Standing | None:
+    from kairos_core.libproc import STOPPED, ZOMBIE, BsdInfo, Libproc
 
-    try:
-        process = psutil.Process(pid)
-        status, start = process.status(), round(process.create_time() * 1e6)
-    except psutil.Error:
-        return None
-    if status == psutil.STATUS_ZOMBIE:
-        return None
-    return Standing(start, status == psutil.STATUS_STOPPED)
+    info = BsdInfo.parse(Libproc().bsd_info(pid))
+    return Standing(info.start, info.state == STOPPED) if info and info.state != ZOMBIE else None

@@ -1,8 +1,10 @@
 import os
 import signal
+import struct
 import subprocess
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from kairos_core import pauses, signals
@@ -19,10 +21,23 @@ def sleeper():
         process.kill()
 
 
+class LibprocOverPsutil:
+    """Answers as macOS would, for a real process."""
+
+    def bsd_info(self, pid):
+        try:
+            process = psutil.Process(pid)
+            state = {psutil.STATUS_STOPPED: 4, psutil.STATUS_ZOMBIE: 5}.get(process.status(), 2)
+        except psutil.NoSuchProcess:
+            return b""
+        return struct.pack("<4xI112xQQ", state, 1_700_000_000, pid)
+
+
 @pytest.fixture(params=["native", "as on macOS"])
 def target(request, sleeper, monkeypatch):
     if request.param == "as on macOS":
-        monkeypatch.setattr(signals, "_from_proc", signals._from_psutil)
+        monkeypatch.setattr(signals, "_from_proc", signals._from_libproc)
+        monkeypatch.setattr("kairos_core.libproc.Libproc", LibprocOverPsutil)
         monkeypatch.delattr(os, "pidfd_open", raising=False)
     return Target(sleeper.pid, standing(sleeper.pid).start, "sleep", "s1", "my api/v2")
 

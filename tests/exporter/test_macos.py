@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from kairos_core.settings.measuring import PressureSettings
 from kairos_core.settings.model import Settings
+from kairos_core.signals import Standing, standing
 from kairos_core.units import GB, MB
 from kairos_exporter.sampler import Sampler
 from kairos_exporter.system.interface import System
@@ -105,6 +106,15 @@ def test_a_zombie_is_one_and_another_users_process_is_unknown():
     assert processes.status(7).zombie
     assert processes.started_at(processes.status(7).start) == pytest.approx(1_700_000_000)
     assert processes.status(8) is processes.cpu_seconds(8) is processes.writes(8) is None
+
+
+def test_a_signal_knows_a_process_by_the_very_start_that_the_sampler_saw(monkeypatch):
+    kernel = Kernel()
+    kernel.set(7, b"dump", state=4)
+    monkeypatch.setattr("kairos_core.libproc.Libproc", lambda: kernel)
+    monkeypatch.setattr("kairos_core.signals.sys", SimpleNamespace(platform="darwin"))
+
+    assert standing(7) == Standing(MacProcesses(kernel).status(7).start, paused=True)
 
 
 @pytest.mark.parametrize(("level", "pressure"), [(1, 0), (2, 1), (4, 2), (0, None)])

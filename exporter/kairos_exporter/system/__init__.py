@@ -11,7 +11,7 @@ IS_MACOS = sys.platform == "darwin"
 
 def native_processes() -> "Processes":
     if IS_MACOS:
-        from kairos_exporter.system.macos.libproc import Libproc
+        from kairos_core.libproc import Libproc
         from kairos_exporter.system.macos.processes import MacProcesses
 
         return MacProcesses(Libproc())
@@ -24,7 +24,7 @@ def native_system() -> "System":
     from kairos_exporter.system.interface import System
 
     if IS_MACOS:
-        from kairos_exporter.system.macos.libproc import Libproc
+        from kairos_core.libproc import Libproc
         from kairos_exporter.system.macos.machine import MacMachine
         from kairos_exporter.system.macos.nettop import Nettop
 

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from kairos_core.growth import Growth
+from kairos_core.libproc import Libproc
 from kairos_core.remote.inspector import RemoteInspector
 from kairos_core.resources import Resource
 from kairos_core.units import MB
@@ -95,14 +96,18 @@ class VnodeWithPath(ctypes.Structure):
     )
 
 
-class Libproc:
+class SystemLibrary:
+    """Stands for libSystem."""
+
     def __init__(self, *vnodes):
         self._vnodes = vnodes
 
     def proc_pidinfo(self, pid, flavour, argument, buffer, size):
         # The vnodes, then a socket, then a descriptor that is closed before it is asked about.
         entries = [*((n, 1) for n in range(len(self._vnodes))), (0, 2), (99, 1)]
-        buffer.raw = table = b"".join(bytes((ctypes.c_int32 * 2)(*entry)) for entry in entries)
+        table = b"".join(bytes((ctypes.c_int32 * 2)(*entry)) for entry in entries)
+        if buffer:
+            buffer.raw = table
         return len(table)
 
     def proc_pidfdinfo(self, pid, descriptor, flavour, buffer, size):
@@ -112,9 +117,9 @@ class Libproc:
         return size
 
 
-def test_on_macos_written_and_deleted_files_are_read_from_libproc():
+def test_on_macos_written_and_deleted_files_are_read_from_libproc(monkeypatch):
     file = {"dev": 5, "mode": stat.S_IFREG, "size": 1, "blocks": 8}
-    libproc = Libproc(
+    library = SystemLibrary(
         VnodeWithPath(**file, openflags=3, nlink=1, ino=11, path=b"/written"),
         VnodeWithPath(**file, openflags=1, nlink=0, ino=12, path=b"/deleted"),
         VnodeWithPath(**file, openflags=1, nlink=1, ino=13, path=b"/read"),
@@ -122,7 +127,9 @@ def test_on_macos_written_and_deleted_files_are_read_from_libproc():
         VnodeWithPath(mode=stat.S_IFCHR, openflags=3, nlink=1, path=b"/dev/null"),
     )
 
-    assert list(MacProbe(libproc, None).files(7, lambda path: path == "/remote")) == [
+    monkeypatch.setattr(ctypes, "CDLL", lambda path: library)
+
+    assert list(MacProbe(Libproc(), None).files(7, lambda path: path == "/remote")) == [
         OpenFile("/written", 5, 11, 4096, deleted=False, writable=True),
         OpenFile("/deleted", 5, 12, 4096, deleted=True, writable=False),
     ]

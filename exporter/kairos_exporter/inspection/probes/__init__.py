@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 from kairos_exporter.system import IS_MACOS
 from kairos_exporter.system.interface import Processes
 
+# A process that leaks descriptors must not use up the time of all the others.
+MAX_DESCRIPTORS = 4096
+
 
 class OpenFile(NamedTuple):
     path: str
@@ -40,11 +43,10 @@ class Probe(Protocol):
 
 def native_probe(processes: Processes) -> Probe:
     if IS_MACOS:
-        import ctypes
-
+        from kairos_core.libproc import Libproc
         from kairos_exporter.inspection.probes.macos import MacProbe
 
-        return MacProbe(ctypes.CDLL("/usr/lib/libproc.dylib"), processes)
+        return MacProbe(Libproc(), processes)
     from kairos_exporter.inspection.probes.linux import LinuxProbe
 
     return LinuxProbe()

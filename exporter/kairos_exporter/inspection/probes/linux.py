@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from kairos_exporter.inspection.probes import OpenFile
+from kairos_exporter.inspection.probes import MAX_DESCRIPTORS, OpenFile
 from kairos_exporter.system.linux.procfs import descriptor_targets, link, names, number, read
 
 DELETED = " (deleted)"
 LISTEN = "0A"
-# A process that leaks descriptors must not use up the time of all the others.
-MAX_DESCRIPTORS = 4096
 
 
 class LinuxProbe:

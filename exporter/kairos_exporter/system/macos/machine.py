@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import psutil
 
+from kairos_core.libproc import Libproc
 from kairos_core.settings.measuring import PressureSettings
 from kairos_core.snapshot import HostSample
 from kairos_exporter.system.interface import Mount
-from kairos_exporter.system.macos.libproc import Libproc
 
 # `/` is sealed and read-only. This is where everything is written.
 DATA_VOLUME = "/System/Volumes/Data"

@@ -6,16 +6,13 @@ from typing import NamedTuple, TypeVar
 
 import psutil
 
+from kairos_core.libproc import ZOMBIE, BsdInfo, Libproc
 from kairos_exporter.system.interface import Status
-from kairos_exporter.system.macos.libproc import Libproc
 
 T = TypeVar("T")
 
 # struct rusage_info_v2, as far as `_Usage` goes.
 _RUSAGE = struct.Struct("<16sQQ40xQ16xQQ40xQ")
-# struct proc_bsdinfo: the state, the parent, the short and long names, and the start time.
-_BSD_INFO = struct.Struct("<4xI8xI28x16s32s24xQQ")
-ZOMBIE = 5
 DESCRIPTOR_BYTES = 8
 # Starting even the smallest program takes more CPU than this.
 SECONDS_PER_START = 0.001
@@ -59,24 +56,22 @@ class MacProcesses:
         return (usage.user + usage.system) / self._ticks if usage else None
 
     def status(self, pid: int) -> Status | None:
-        info, usage = self._libproc.bsd_info(pid), self._usage(pid)
-        if len(info) < _BSD_INFO.size or usage is None:
+        info, usage = BsdInfo.parse(self._libproc.bsd_info(pid)), self._usage(pid)
+        if info is None or usage is None:
             return None
-        state, parent, short_name, name, seconds, microseconds = _BSD_INFO.unpack_from(info)
-        name = name.partition(b"\0")[0] or short_name.partition(b"\0")[0]
         reaped_cpu = (usage.children_user + usage.children_system) / self._ticks
         return Status(
-            name=name.decode(errors="replace"),
-            parent=parent,
+            name=info.name.decode(errors="replace"),
+            parent=info.parent,
             unix_session=self._libproc.unix_session(pid),
-            start=seconds * 10**6 + microseconds,
-            zombie=state == ZOMBIE,
+            start=info.start,
+            zombie=info.state == ZOMBIE,
             resident_bytes=usage.footprint,
             faulted_bytes=0,
             reaped_cpu=reaped_cpu,
             effort=(usage.user + usage.system) / self._ticks / SECONDS_PER_START,
             reaped_effort=reaped_cpu / SECONDS_PER_START,
-            image=hash((name, usage.program_uuid)),
+            image=hash((info.name, usage.program_uuid)),
         )
 
     def started_at(self, start: int) -> float:
