@@ -18,6 +18,7 @@ from kairos_core.units import DAY, MINUTE
 from kairos_exporter.collectors.temp_folders import TempFolders
 from kairos_exporter.measurement import Measurement
 from kairos_exporter.members import FINISHED, Member, commands_of
+from kairos_exporter.pace import Pace
 from kairos_exporter.system import native_system
 from kairos_exporter.system.interface import System
 from kairos_exporter.tracking.store import SessionStore
@@ -52,6 +53,7 @@ class Sampler(Feature):
         self._tracker = Tracker(self.system.processes, self._store, settings, clock)
         self._temp = TempFolders(lambda: self._sessions, settings)
         self._measurement = Measurement(self.system, self._tracker, self._temp, clock)
+        self._pace = Pace()
         self._lock = threading.RLock()
         self._subscribers: list[Callable[[], None]] = []
         self._snapshot: Snapshot | None = None
@@ -176,8 +178,8 @@ class Sampler(Feature):
 
     def _tick(self) -> float:
         began = self._clock.awake()
-        self.sample()
-        interval = self._settings().sample_interval
+        available = self.sample().host.memory_available_bytes
+        interval = self._pace.interval(self._settings(), began, available)
         return max(interval / 10, interval - (self._clock.awake() - began))
 
     def _measure(self) -> Snapshot:

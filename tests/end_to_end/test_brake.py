@@ -76,7 +76,7 @@ def test_a_process_that_would_take_the_memory_in_a_minute_is_paused_alone_and_re
     machine = small_scene.kairos
     limit = 600 * MB
     limited = machine.limit_memory(limit)
-    start(small_scene, human, sample_interval="1s")
+    start(small_scene, human, sample_interval="5s")
     agent = small_scene.agent("api", prefix=limited)
     idle = agent.load("server", "hold", 20 * MB)
     ticker = agent.load("ticker", "tick", machine.root / "ticks")
