@@ -12,7 +12,7 @@ from kairos_core.units import HOUR, MINUTE, count_of
 from kairos_responder.context import Context
 from kairos_responder.notify.attention import SEVERITIES
 from kairos_responder.notify.channels import transport_for
-from kairos_responder.notify.channels.transport import SendError
+from kairos_responder.notify.channels.transport import PartlySentError, SendError
 from kairos_responder.notify.messages import Message, combine
 from kairos_responder.notify.outbox import MAX_IN_MESSAGE, REQUESTED, Destination, Outbox
 from kairos_responder.notify.pacing import Pace
@@ -116,9 +116,12 @@ class Delivery:
     def _send(self, name: str, channel: Channel, message: Message) -> None:
         if self._context.observe:
             log.warning("would tell %s (%s): %s", name, message.severity, message.title)
-        else:
+            return
+        try:
             send(self._context.home, self._context.settings(), name, channel, message)
-            self.counts[name, "sent"] += 1
+        except PartlySentError as error:
+            log.warning("sending to %s: %s", name, error)
+        self.counts[name, "sent"] += 1
 
     def _note_failure(self, to: Destination, pace: Pace, began: float, error: SendError) -> None:
         if str(error) != str(pace.error):

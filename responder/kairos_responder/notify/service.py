@@ -29,7 +29,7 @@ from kairos_responder.notify.health import (
 from kairos_responder.notify.mornings import Mornings, Patterns
 from kairos_responder.notify.outbox import REQUESTED
 from kairos_responder.notify.summary import Summary, pending_summary
-from kairos_responder.notify.telling import store_notice
+from kairos_responder.notify.telling import release_notices, store_notice
 
 # A memory jump arrives as an alert, and is lowered at once if that session was already asked.
 ASK_DESK_SECONDS = 2
@@ -161,6 +161,9 @@ class Notifier(Feature):
         if before is settings:
             return
         reconsider(self.context)
+        # In the morning they are the summary's, as after a restart.
+        if not self._mornings.is_due():
+            release_notices(self.context)
         if before is None or before.channels != settings.channels:
             # Looking at an Apprise URL takes a child process, which no alert should wait for.
             threading.Thread(target=warn_of_dead_channels, args=[settings], daemon=True).start()

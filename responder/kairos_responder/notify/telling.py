@@ -9,6 +9,7 @@ from kairos_core.text import printable, suggestion
 from kairos_core.units import DAY
 from kairos_responder.context import Context
 from kairos_responder.notices import Notice
+from kairos_responder.notify.attention import SEVERITIES
 from kairos_responder.notify.messages import MAX_TITLE, Message, plain_lines
 from kairos_responder.notify.mutes import active_mutes
 from kairos_responder.notify.outbox import Destination, Kind, queue_message
@@ -36,6 +37,17 @@ def store_notice(context: Context, notice: Notice) -> None:
             queue_message(connection, destination, Kind.NOTICE, message, rank, now)
     told = f"told on {', '.join(to.channel for to in destinations) or 'no channel'}"
     log.info("notice, %s, %r: %s", notice.severity, title, reason or told)
+
+
+def release_notices(context: Context) -> None:
+    """Sends what waits for the summary only because of quiet hours that no longer apply."""
+    with context.database.transaction() as connection:
+        for row in context.database.query("SELECT rowid, * FROM notices WHERE waiting"):
+            severity = SEVERITIES[row["rank"]]
+            notice = Notice(row["title"], row["body"], severity, row["key"], page=row["page"])
+            if _held(context, notice) == (False, ""):
+                connection.execute("DELETE FROM notices WHERE rowid = ?", (row["rowid"],))
+                store_notice(context, notice)
 
 
 def find_channel(channels: Channels, name: str) -> Channel:

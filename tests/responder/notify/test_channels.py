@@ -83,6 +83,24 @@ def test_telegram_gets_no_mention_and_no_markup_and_good_news_silently(posted_to
     assert posted_to("telegram", quiet)["disable_notification"] is True
 
 
+@pytest.mark.parametrize(("chats", "waiting"), [("12345/404", {}), ("404/404404", {"phone": 1})])
+def test_a_recipient_that_fails_does_not_make_the_others_hear_it_over_and_over(
+    desk, posted_to, monkeypatch, chats, waiting
+):
+    def answer(session, request, **options):
+        response = requests.Response()
+        is_known = json.loads(request.body)["chat_id"] == 12345
+        response.status_code, response._content = (200 if is_known else 400), b"{}"
+        return response
+
+    monkeypatch.setattr(requests.Session, "send", answer)
+    monkeypatch.setattr(apprise_child.apprise.NotifyBase, "throttle", lambda *_, **__: None)
+    desk.configure(channels={"phone": {"url": f"tgram://123456789:aaaaaaa_aaaaaaaaa/{chats}"}})
+    desk.notifier.tell(Notice("Title", "Body", Severity.HIGH, "key", channel="phone"))
+    desk.notifier.deliver_due()
+    assert desk.notifier.delivery.outbox.lengths() == waiting
+
+
 def test_control_characters_reach_no_channel(desk):
     dirty = "a\x1b[2J\u202e\x00\r\nb"
     desk.fire(dirty, annotations={"description": dirty, "advice": dirty}, session=dirty)

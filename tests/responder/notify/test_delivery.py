@@ -6,6 +6,8 @@ from kairos_core.alerts import Severity
 from kairos_core.errors import BadInputError, NotFoundError
 from kairos_core.units import HOUR, MINUTE
 from kairos_responder.notices import Notice
+from kairos_responder.notify.channels.transport import SendError
+from kairos_responder.notify.channels.webhook import call_url
 from kairos_responder.notify.messages import MAX_TITLE, Message, combine
 from kairos_responder.notify.silencing import mute
 from tests.support.notifier import titles
@@ -70,6 +72,14 @@ def test_retry_after_is_obeyed(desk):
     desk.receiver.status = 200
     assert desk.run(38) == []
     assert len(desk.run(2)) == 1
+
+
+@pytest.mark.parametrize(("header", "wait"), [("Fri, 31 Dec 2100 23:59:59 GMT", 3600), ("soon", 0)])
+def test_retry_after_may_be_a_date_or_nonsense(receiver, header, wait):
+    receiver.status, receiver.answer_headers = 503, {"Retry-After": header}
+    with pytest.raises(SendError) as raised:
+        call_url("GET", receiver.url, 30)
+    assert raised.value.retry_after == wait
 
 
 def test_a_hanging_channel_delays_no_other(desk):

@@ -4,7 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from kairos_core.alerts import Severity
 from kairos_core.units import DAY, HOUR, MINUTE
+from kairos_responder.notices import Notice
 from kairos_responder.notify.silencing import mute
 from tests.support.notifier import Desk, titles
 from tests.support.receiver import Receiver
@@ -102,9 +104,36 @@ def test_moving_quiet_hours_brings_no_second_summary_that_day(desk):
 def test_switching_quiet_hours_off_releases_what_they_held(desk):
     desk.clock.sleep(12 * HOUR)
     desk.fire()
+    desk.notifier.tell(Notice("A run failed", "", Severity.HIGH, "run 1"))
     assert desk.run() == []
     desk.configure(quiet_hours={"enabled": False})
+    told = str(desk.run(MINUTE))
+    assert "Trouble" in told
+    assert "A run failed" in told
+    desk.restart()
+    assert "A run failed" not in str(desk.run(DAY))
+
+
+def test_with_quiet_hours_off_alerts_never_wait_and_glances_still_get_their_summary(desk):
+    desk.configure(quiet_hours={"enabled": False})
+    desk.run()
+    desk.clock.sleep(15 * HOUR)
+    desk.fire("Minor", "medium")
+    alert = desk.fire()
     assert titles(desk.run()) == ["Trouble"]
+    desk.resolve(alert)
+    assert len(desk.run()) == 1
+    [summary] = desk.run(5 * HOUR)
+    assert summary["alerts"] == ["Minor"]
+
+
+def test_a_restart_in_the_morning_leaves_the_nights_notices_to_the_summary(desk):
+    desk.run()
+    desk.clock.sleep(12 * HOUR)
+    desk.notifier.tell(Notice("A run failed", "", Severity.HIGH, "run 1"))
+    desk.clock.sleep(9 * HOUR)
+    desk.restart()
+    assert titles(desk.run()) == ["Kairos summary: 1 needs you"]
 
 
 def test_override_for_lists_what_gets_through(desk):

@@ -28,10 +28,21 @@ def deliver(request: dict[str, str]) -> dict[str, str]:
     # Many services put the title into the body, and a text message holds only 160 characters.
     room = max(1, service.body_maxlen - len(title) - len(link) - 4)
     body = body if len(body) <= room else body[: room - 1] + "…"
+    # The result is a plain failure when one recipient of several is missed, but each that is
+    # reached is announced here. What is marked per message is only an image.
+    reached: list[bool] = []
+    mark = service.mark_delivered
+
+    def note(key: object, per_message: bool = False) -> None:
+        reached.append(not per_message)
+        mark(key, per_message)
+
+    service.mark_delivered = note
     sent = apprise.Apprise(service).notify(
         f"{body}\n{link}".strip(), title, request["type"], body_format="text"
     )
-    return {"outcome": "sent" if sent else "failed"}
+    failure = "partly" if len(service) > 1 and any(reached) else "failed"
+    return {"outcome": "sent" if sent else failure}
 
 
 if __name__ == "__main__":

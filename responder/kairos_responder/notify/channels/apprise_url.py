@@ -11,6 +11,7 @@ from kairos_core.alerts import Severity
 from kairos_core.text import printable
 from kairos_responder.notify.channels.transport import (
     BrokenChannelError,
+    PartlySentError,
     SendError,
     Transport,
     run_sender,
@@ -76,8 +77,11 @@ class AppriseUrl(Transport):
                 f"Apprise cannot use this {self._channel.service}:// URL;"
                 " see https://github.com/caronc/apprise/wiki"
             )
+        cause = self._without_secrets(answer.get("cause", "")) or "Apprise could not send it"
+        if answer["outcome"] == "partly":
+            raise PartlySentError(f"only some of its recipients were reached: {cause}")
         if answer["outcome"] == "failed":
-            raise SendError(self._without_secrets(answer["cause"]) or "Apprise could not send it")
+            raise SendError(cause)
 
     def _without_secrets(self, text: str) -> str:
         """Any part of the URL past its scheme may be the secret."""

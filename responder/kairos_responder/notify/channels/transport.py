@@ -22,6 +22,10 @@ class BrokenChannelError(SendError):
     """No message will go until someone mends the channel, so it is retried slowly."""
 
 
+class PartlySentError(SendError):
+    """Some recipients have the message, and each retry would give it to them again."""
+
+
 class Transport(ABC):
     # Of a message's body, in UTF-8.
     max_bytes: int

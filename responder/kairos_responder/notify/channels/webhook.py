@@ -45,10 +45,20 @@ def call_url(method: str, url: str, timeout: float, body: Any = None) -> None:
     except (OSError, ValueError) as error:
         raise SendError(f"cannot reach it ({_root_cause(error)})") from None
     if status >= 500 or status in _PASSING_STATUSES:
-        retry_after = min(float(wait), HOUR) if wait.isdecimal() else 0
-        raise SendError(f"it answered with HTTP status {status}", retry_after)
+        raise SendError(f"it answered with HTTP status {status}", min(_seconds(wait), HOUR))
     if status >= 300:
         raise BrokenChannelError(f"it answered with HTTP status {status}; check its address")
+
+
+def _seconds(retry_after: str) -> float:
+    """The header holds seconds or a date."""
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
+    try:
+        return Retry().parse_retry_after(retry_after)
+    except (InvalidHeader, ValueError, OverflowError):
+        return 0
 
 
 def _root_cause(error: BaseException) -> str:
