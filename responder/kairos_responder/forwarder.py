@@ -138,7 +138,8 @@ class Forwarder(Feature):
                 url + ALERTS_PATH,
                 json=[alert.to_api_v2() for alert in alerts],
                 headers={"Authorization": f"Bearer {token}"} if token else {},
-                auth=(fleet.user, token) if fleet.user else None,
+                # Without an `auth` of its own, requests would put ~/.netrc in the header's place.
+                auth=(fleet.user, token) if fleet.user else lambda request: request,
                 verify=str(fleet.trust) if fleet.trust else True,
                 timeout=TIMEOUT_SECONDS,
                 allow_redirects=False,
