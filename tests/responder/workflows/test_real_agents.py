@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.agents.clis import ClaudeCode, Codex, Gemini, OpenCode1, OpenCode2
+from tests.support.agents.clis import ClaudeCode, Codex, Gemini, OpenCode1, OpenCode2, update_json
 from tests.support.agents.model import MockModel, order
 from tests.support.workflows import write_workflow
 
@@ -48,3 +48,10 @@ def test_a_task_changes_files_when_the_settings_allow_it(kairos, tool, permissio
     with MockModel() as model:
         give(kairos, tool(kairos, model), order("touch made"), permissions=permissions)
     assert (kairos.project("api") / "made").exists()
+
+
+def test_claude_codes_answer_is_read_for_a_user_who_has_set_it_to_be_verbose(kairos):
+    with MockModel() as model:
+        cli = ClaudeCode(kairos, model)
+        update_json(cli.folder / "settings.json", verbose=True)
+        assert give(kairos, cli, "Say hello.")["steps"][0]["output"] == model.answer

@@ -1,11 +1,12 @@
-"""`claude -p`, which prints one result."""
+"""`claude -p`, which prints a line for each event, and last the result."""
 
 from kairos_core.agents.headless import Answer, Headless, events
 
 
 class ClaudeCodeHeadless(Headless):
     program = "claude"
-    flags = ("-p", "--output-format", "json")
+    # Not `json`, whose shape depends on the user's `verbose` setting.
+    flags = ("-p", "--output-format", "stream-json", "--verbose")
     # Left alone, it takes the user's default mode, which may approve anything.
     cautious = ("--permission-mode", "dontAsk")
 
