@@ -144,6 +144,8 @@ def test_a_linked_file_stays_a_link_with_its_permissions(tmp_path):
         ("gemini", b'{"hooks": []}', "`hooks` should be an object"),
         ("gemini", "{}".encode("utf-16"), "not UTF-8"),
         ("gemini", b"[" * 100_000, "nested too deeply"),
+        ("gemini", b'\\"' * 400_000, "not valid JSON"),
+        ("gemini", b"/* " * 300_000, "not valid JSON"),
         ("gemini", b" " * 1_000_001, "at most 1 MB"),
         ("opencode", b"export default {}", "did not write this file"),
     ],
@@ -197,3 +199,28 @@ def test_any_member_can_be_removed_from_among_comments(data, before, after):
     for key in data:
         shorter = json_text.without(written(data, before, after), [key])
         assert json_text.parse(shorter) == {k: v for k, v in data.items() if k != key}
+
+
+SCRAPS = ['"hooks"', '"Stop"', '"AfterTool"', '"command"', '"kairos-hook.sh"', "null", "/*", "//"]
+hook_like = st.recursive(
+    st.sampled_from([None, 1, "say done"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["hooks", "Stop", "AfterTool", "command"]), inner)
+    ),
+    max_leaves=5,
+)
+any_files = st.builds(written, st.fixed_dictionaries({"hooks": hook_like}), gaps, gaps) | st.lists(
+    st.sampled_from([*SCRAPS, *'{}[]:,"\\\n']), max_size=8
+).map("".join)
+
+
+@given(any_files, st.sampled_from(["claude-code", "codex", "gemini"]))
+def test_any_file_is_refused_or_else_connected_and_restored_exactly(text, tool):
+    edit, notes = CONNECTIONS[tool].edit, {}
+    try:
+        connected = edit.make(text, Path("/mailbox"), notes)
+    except ValueError:
+        return
+    assert edit.make(connected, Path("/mailbox"), dict(notes)) == connected
+    assert edit.undo(connected, notes) == text

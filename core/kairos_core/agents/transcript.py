@@ -105,9 +105,8 @@ class Reading:
 
 def texts(content: Any) -> str:
     """The words in a message's content, which is text or a list of blocks."""
-    if isinstance(content, list):
-        return "\n".join(texts(dig(block, "text")) for block in content)
-    return content if isinstance(content, str) else ""
+    parts = [dig(block, "text") for block in content] if isinstance(content, list) else [content]
+    return "\n".join(part for part in parts if isinstance(part, str))
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -116,6 +116,7 @@ def test_a_reply_is_found_after_broken_and_enormous_records(messengers, claude):
     asking = Asking(messengers, claude.session).send()
     with claude.transcript.open("ab") as file:
         file.write(b"K7Q2 \xff\n" + b"[" * 100_000 + b'"K7Q2"\n["K7Q2"]\n')
+        file.write(b'{"K7Q2":1,"content":' + b'[{"text":' * 400 + b"1" + b"}]" * 400 + b"}\n")
     claude.say("K7Q2" + "x" * 2 * transcript.LONGEST_RECORD)
     claude.say(REPLY)
     assert asking.follow().reply == REPLY

@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/|\A\ufeff"
+# Both may lack their end, or each opening in a broken file would begin a search to its last line.
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\A\ufeff"
 _TOKEN = re.compile(rf"{_STRING}|[][{{}}:,]|[^][{{}}:,\s]+")
 
 Place = Sequence[str | int]
