@@ -118,15 +118,17 @@ class FileWatcher(Watcher[FileWatch]):
         """The error that stands once these lines are added, or nothing."""
         is_error = re.compile(self.watch.error_pattern).search
         is_success = re.compile(self.watch.success_pattern or SUCCESS_PATTERN).search
-        lines = addition.lines() if addition.text.strip() else []
-        for line in reversed(lines):
+        verdict, has_moved_on = None, False
+        for line in addition.lines() if addition.text.strip() else ():
             if is_error(line):
-                return excerpt(line)
-            if is_success(line):
-                return ""
-        # Indented lines are the rest of a stack trace, and no sign of a new build.
-        has_moved_on = any(line[:1].strip() for line in lines) and not self.watch.success_pattern
-        return "" if has_moved_on else standing
+                verdict = line
+            elif is_success(line):
+                verdict = ""
+            # Indented lines are the rest of a stack trace, and no sign of a new build.
+            has_moved_on = has_moved_on or bool(line[:1].strip())
+        if verdict is not None:
+            return excerpt(verdict)
+        return "" if has_moved_on and not self.watch.success_pattern else standing
 
     def _check_front_matter(self, files: Files, changed: Sequence[str]) -> list[str]:
         if not self.watch.front_matter:

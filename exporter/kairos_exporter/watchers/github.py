@@ -38,6 +38,12 @@ class _Page:
     following: str | None
 
 
+def site_of(api: str) -> str:
+    """GitHub's own clouds serve the API from a subdomain; Enterprise Server, from a path."""
+    address = urlsplit(api)
+    return address.netloc if address.path.strip("/") else address.netloc.removeprefix("api.")
+
+
 class GitHub:
     @classmethod
     def shared(cls, watch: GitWatch, around: Surroundings) -> "GitHub":
@@ -92,7 +98,8 @@ class GitHub:
         began = self._clock.now()
         if abs(began - self._token_at) > TOKEN_KEPT_SECONDS:
             self._token, self._token_at = self._find_token().strip(), began
-        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+        # No version is named: a retired one gets a 410, while no name gets the oldest still served.
+        headers = {"Accept": "application/vnd.github+json"}
         headers |= {"Authorization": f"Bearer {self._token}"} if self._token else {}
         headers |= {"If-None-Match": etag} if etag else {}
         try:
@@ -106,14 +113,14 @@ class GitHub:
     def _find_token(self) -> str:
         if self._settings.token:
             return self._settings.token.get_secret_value()
-        is_public = self._api == GITHUB_API
-        if is_public and (token := os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")):
+        token = os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN")
+        if token and self._api == GITHUB_API:
             return token
         if shutil.which("gh") is None or not self._api.startswith("https:"):
             return ""
-        host = "github.com" if is_public else urlsplit(self._api).netloc
-        # gh would hand these out for any host at all.
-        env = {name: text for name, text in os.environ.items() if "ENTERPRISE_TOKEN" not in name}
+        host = site_of(self._api)
+        # gh would hand these out for a host that they were not made for.
+        env = {name: text for name, text in os.environ.items() if not name.endswith("_TOKEN")}
         finished = run_command(["gh", "auth", "token", "--hostname", host], timeout=10, env=env)
         return finished.output if finished.ok else ""
 
@@ -150,4 +157,7 @@ class GitHub:
         # To anyone who may not see it, a private repository is one that does not exist.
         if not self._token:
             return KairosError(f"{said}; a private repository needs a token: {_GIVE_A_TOKEN}")
-        return KairosError(f"{said}; the token must be valid, and may read statuses and checks")
+        mend = "the token must be valid, and allowed to read statuses and checks"
+        if self._token.startswith("github_pat_"):
+            mend = "a fine-grained token cannot read a private repo's checks; use a classic one"
+        return KairosError(f"{said}; {mend}")

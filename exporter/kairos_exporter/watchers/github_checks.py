@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
-from kairos_core.settings.watches.git import GITHUB_API, GitHubSettings
-from kairos_exporter.watchers.github import GitHub
+from kairos_core.settings.watches.git import GitHubSettings
+from kairos_exporter.watchers.github import GitHub, site_of
 
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^@/]+@)?([^:/]+)(?::\d+/|[:/])/?([\w.-]+/[\w.-]+?)(?:\.git)?/?"
@@ -32,7 +32,7 @@ class _Check:
     outcome: str
     url: str
     # Only check runs have these. The times are in UTC, and so sort as text.
-    app: int | None = None
+    app: str = ""
     started_at: str = ""
     completed_at: str = ""
 
@@ -49,8 +49,8 @@ def project_of(remote: str, settings: GitHubSettings) -> str | None:
     if settings.repo:
         return settings.repo
     if match := _REMOTE.fullmatch(remote):
-        host, is_public = match[1].lower(), settings.api == GITHUB_API
-        if _PUBLIC_HOST.fullmatch(host) if is_public else host == urlsplit(settings.api).hostname:
+        host, site = match[1].lower(), site_of(settings.api).lower().partition(":")[0]
+        if _PUBLIC_HOST.fullmatch(host) if site == "github.com" else host == site:
             return match[2]
     return None
 
@@ -102,8 +102,8 @@ def _statuses(page: Any) -> list[_Check]:
     return [
         _Check(
             ": ".join(filter(None, (status["context"], status.get("description")))),
-            status["state"],
-            status.get("target_url") or "",
+            _text(status["state"]),
+            _text(status.get("target_url")),
         )
         for status in page["statuses"]
     ]
@@ -112,12 +112,12 @@ def _statuses(page: Any) -> list[_Check]:
 def _check_runs(page: Any) -> list[_Check]:
     return [
         _Check(
-            run["name"],
-            run["conclusion"] or "pending",
-            run.get("html_url") or "",
-            (run.get("app") or {}).get("id"),
-            run.get("started_at") or "",
-            run.get("completed_at") or "",
+            _text(run["name"]),
+            _text(run["conclusion"]) or "pending",
+            _text(run.get("html_url")),
+            str((run.get("app") or {}).get("id")),
+            _text(run.get("started_at")),
+            _text(run.get("completed_at")),
         )
         for run in page["check_runs"]
     ]
@@ -126,8 +126,16 @@ def _check_runs(page: Any) -> list[_Check]:
 def _pull_requests(page: Any) -> list[_PullRequest]:
     return [
         _PullRequest(
-            pull["number"], (pull["user"] or {}).get("login", "").lower(), pull["head"]["sha"]
+            pull["number"],
+            (pull["user"] or {}).get("login", "").lower(),
+            _text(pull["head"]["sha"]),
         )
         for pull in page
         if not pull.get("draft")
     ]
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str | None):
+        raise TypeError
+    return value or ""

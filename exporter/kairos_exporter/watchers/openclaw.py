@@ -1,6 +1,5 @@
 """OpenClaw's scheduled jobs, from `openclaw cron list`."""
 
-import json
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -30,9 +29,9 @@ class OpenClawWatcher(JobWatcher):
             if self.memory:
                 raise KairosError("openclaw is no longer on the PATH; or set `openclaw: false`")
             return []
-        listing = self._list()
+        jobs = self._list()
         entries: dict[str, Mapping[str, Any]] = {}
-        for entry in listing["jobs"][:MAX_JOBS]:
+        for entry in jobs[:MAX_JOBS]:
             name = printable(str(entry.get("name") or entry.get("id")), MAX_NAME_LENGTH)
             # A job that its owner switched off is no one's worry.
             is_on = entry.get("enabled", True) or look_up(entry, "state.autoDisabled")
@@ -41,22 +40,22 @@ class OpenClawWatcher(JobWatcher):
                 entries[twin if name in entries else name] = entry
         readings = [self._read(name, entry) for name, entry in entries.items()]
         self.memory["failed_at"] = {r.about["job"]: r.failed_at for r in readings}
-        if listing.get("hasMore"):
-            caveat = "OpenClaw lists only these, so its other jobs go unwatched"
-            readings.append(self.reading(summary=f"{len(listing['jobs'])} jobs", caveat=caveat))
+        if len(jobs) > MAX_JOBS:
+            caveat = f"only the first {MAX_JOBS} of OpenClaw's jobs are watched"
+            readings.append(self.reading(summary=f"{len(jobs):,} jobs", caveat=caveat))
         return readings or [self.reading(summary="no jobs")]
 
-    def _list(self) -> Mapping[str, Any]:
+    def _list(self) -> list[Mapping[str, Any]]:
+        """The command goes through the gateway's pages by itself."""
         finished = self.run(COMMAND, limit=MAX_LIST_BYTES)
         if not finished.ok:
             said = look_up(finished.output, "error.message") or finished.errors
             raise UnavailableError(f"`openclaw cron list` {finished.ending}: {excerpt(str(said))}")
-        try:
-            listing = json.loads(finished.output)
-            if all(isinstance(entry, dict) for entry in listing["jobs"][:]):
-                return dict(listing)
-        except (ValueError, KeyError, TypeError, RecursionError):
-            pass
+        if finished.truncated:
+            raise KairosError("OpenClaw's list of jobs is over the limit of 8 MB")
+        jobs = look_up(finished.output, "jobs")
+        if isinstance(jobs, list) and all(isinstance(entry, dict) for entry in jobs):
+            return jobs
         raise KairosError("`openclaw cron list --json` printed no list of jobs")
 
     def _read(self, name: str, entry: Mapping[str, Any]) -> Reading:

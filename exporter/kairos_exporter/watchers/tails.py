@@ -1,11 +1,15 @@
 """Reading only what is new in logs that grow, rotate, get truncated or are saved anew."""
 
 import os
+import re
 import zlib
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, NamedTuple
 
 from kairos_core.errors import KairosError
@@ -36,9 +40,10 @@ class Addition:
     # The log begins here: it is new, or was started over.
     is_fresh: bool
 
-    def lines(self) -> list[str]:
-        whole = without_colours(self.begun + self.text)
-        return [line[:MAX_LINE_LENGTH] for line in whole.splitlines()]
+    def lines(self) -> Iterator[str]:
+        """Those that are not empty, one at a time: a list of them could take 20 times the text."""
+        for line in re.finditer(r"[^\r\n]+", self.begun + self.text):
+            yield without_colours(line[0])[:MAX_LINE_LENGTH]
 
 
 def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
@@ -49,6 +54,8 @@ def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
     before = {path: _Place(*place) for path, place in memory.get("places", {}).items()}
     by_inode = {place.inode: place for place in before.values()}
     places: dict[str, _Place] = {}
+    # Once for each folder, however many of its logs have been replaced.
+    names_in = cache(lambda folder: sorted(os.listdir(folder)))
     # Known logs go first: a new one may turn out to be what one of them was rotated into.
     for path, stamp in sorted(logs.items(), key=lambda log: (log[0] not in before, log[0])):
         place = before.get(path)
@@ -61,15 +68,19 @@ def read_additions(logs: Files, memory: dict[str, Any]) -> Iterator[Addition]:
                 if same and log.continues(same):
                     yield log.read(same.offset)
                 elif not is_first:
-                    yield from _read_replacement(log, place, places)
+                    yield from _read_replacement(log, place, places, names_in)
                 places[path] = log.end()
     memory["places"] = {path: place for path, place in places.items() if path in logs}
 
 
 def _read_replacement(
-    log: "_Log", place: _Place | None, places: dict[str, _Place]
+    log: "_Log",
+    place: _Place | None,
+    places: dict[str, _Place],
+    names_in: Callable[[Path], Sequence[str]],
 ) -> Iterator[Addition]:
-    if place and (rotated := _rotated_copy(Path(log.path), place)):
+    path = Path(log.path)
+    if place and (rotated := _rotated_copy(path, place, names_in(path.parent))):
         with _Log(rotated) as old:
             yield replace(old.read(place.offset), path=log.path, is_fresh=False)
             places[rotated] = old.end()
@@ -79,17 +90,19 @@ def _read_replacement(
         yield log.read(place.offset if place and log.continues(place) else 0)
 
 
-def _rotated_copy(path: Path, place: _Place) -> str | None:
-    """Where the log went when it was renamed, or copied and truncated."""
-    for entry in list(os.scandir(path.parent)):
+def _rotated_copy(path: Path, place: _Place, names: Sequence[str]) -> str | None:
+    """Where the log went when it was renamed, or copied and truncated. `names` are sorted."""
+    first, last = (bisect_left(names, path.stem + end) for end in ("", "\U0010ffff"))
+    for name in names[first:last]:
         # Editors keep the text as it was before a save under these endings.
-        is_backup = entry.name.endswith(("~", ".bak"))
-        if entry.name != path.name and entry.name.startswith(path.stem) and not is_backup:
+        if name != path.name and not name.endswith(("~", ".bak")):
+            other = path.with_name(name)
             with suppress(OSError):
-                if entry.is_file() and entry.stat().st_mtime >= place.modified:
-                    with _Log(entry.path) as log:
-                        if log.continues(place) and (place.offset or entry.inode() == place.inode):
-                            return entry.path
+                status = other.stat()
+                if S_ISREG(status.st_mode) and status.st_mtime >= place.modified:
+                    with _Log(str(other)) as log:
+                        if log.continues(place) and (place.offset or status.st_ino == place.inode):
+                            return log.path
     return None
 
 

@@ -1,8 +1,11 @@
 import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kairos_exporter.watchers import tree
+from kairos_exporter.watchers.front_matter import front_matter_fault
 from tests.support.repos import write
 from tests.support.watching import types
 
@@ -134,3 +137,18 @@ def test_a_missing_or_huge_folder_is_an_alert(watch, folder, monkeypatch):
     alerts = watch(type="file_watch", paths=[folder, folder / "gone"]).look()
     assert types(alerts) == ["watcher_failed"] * 2
     assert ["`ignore`" in alert.annotations["error"] for alert in alerts] == [True, False]
+
+
+YAML = [
+    *b'title : - [ ] { } , " &a *a <<: ? | ! % --- ... \\U99999999 \xff \0'.split(),
+    b" ",
+    b"\n",
+]
+
+
+@given(st.lists(st.sampled_from(YAML), max_size=12).map(b"".join))
+def test_any_front_matter_passes_or_is_one_printable_complaint(tmp_path, middle):
+    (tmp_path / "post.md").write_bytes(b"---\n" + middle + b"\n---\n")
+    fault = front_matter_fault(str(tmp_path / "post.md"), "post.md", ["title"])
+    assert fault.isprintable()
+    assert fault.startswith("post.md") if fault else b"title" in middle

@@ -1,8 +1,16 @@
-import pytest
+import json
+from contextlib import suppress
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kairos_core.errors import UnavailableError
 from kairos_core.settings.watches.git import GitHubSettings, GitWatch
+from kairos_exporter.watchers.fetching import Answer
 from kairos_exporter.watchers.github import GitHub
-from kairos_exporter.watchers.github_checks import project_of
+from kairos_exporter.watchers.github_checks import GitHubProject, project_of
+from tests.support.clock import FakeClock
 from tests.support.mock_github import MockGitHub
 from tests.support.repos import git, make_repo, write
 from tests.support.watching import types
@@ -193,3 +201,46 @@ def test_a_later_success_on_the_same_commit_mends_a_failed_run(watch_site, githu
     assert types(watching.look()) == ["deploy_failure"]
     github.check_runs[head].append(timed("success", "06:00", "06:05"))
     assert watching.look() == []
+
+
+@pytest.mark.parametrize(
+    ("api", "host"),
+    [
+        ("https://api.acme.ghe.com", "acme.ghe.com"),
+        ("https://api.example.org:8443/api/v3", "api.example.org"),
+        ("https://api.github.com/", "github.com"),
+    ],
+)
+def test_a_remote_is_matched_to_the_site_that_the_api_belongs_to(api, host):
+    assert project_of(f"git@{host}:acme/site.git", GitHubSettings(api=api)) == "acme/site"
+
+
+def test_a_fine_grained_token_that_is_refused_the_checks_is_explained(watch_site, github):
+    refusal = {"message": "Resource not accessible by personal access token"}
+    github.scripted = [(200, {}, {"statuses": []}), (403, {}, refusal)]
+    [alert] = watch_site(token="github_pat_abc").look()
+    assert "use a classic one" in alert.annotations["error"]
+
+
+FIELDS = "name conclusion html_url app started_at completed_at context state description target_url"
+odd = st.sampled_from([None, "", "failure", "success", 7, [], ["x"], {"id": []}, {"sha": 1}])
+well_formed = {"name": "a", "conclusion": "success", "context": "a", "state": "success"}
+well_formed |= {"number": 1, "user": None, "head": {"sha": "c"}}
+entries = st.dictionaries(st.sampled_from([*FIELDS.split(), "head", "user"]), odd, max_size=2).map(
+    lambda changed: well_formed | changed
+)
+
+
+@given(st.lists(entries, min_size=1, max_size=3))
+def test_an_answer_of_any_shape_is_read_or_called_strange(found):
+    class Scripted(GitHub):
+        def _fetch(self, url, etag):
+            page = found if "/pulls" in url else {"statuses": found, "check_runs": found}
+            return Answer(200, {}, json.dumps(page).encode(), None)
+
+    watch = GitWatch(id="w", type="git", path="/nowhere")
+    project = GitHubProject(Scripted(watch, FakeClock()), "acme/site", watch.github)
+    with suppress(UnavailableError):
+        checks = project.checks("c")
+        texts = [*checks.failed, checks.url, *project.failing_pull_requests()]
+        assert all(isinstance(text, str) for text in texts)

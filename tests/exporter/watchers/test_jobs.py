@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 import tzlocal
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kairos_core import jobs
 from kairos_core.errors import RefusedError
 from kairos_core.units import DAY, HOUR
+from kairos_exporter.watchers import openclaw
 from tests.support.repos import write
 from tests.support.watching import types
 
@@ -153,3 +156,27 @@ def test_a_list_that_makes_no_sense_is_no_silent_pass(watch, answer):
     install_openclaw(answer)
     [alert] = watch(type="cron_health").look()
     assert "no list of jobs" in alert.annotations["error"]
+
+
+def test_openclaw_jobs_past_the_limit_are_not_dropped_in_silence(watch, monkeypatch):
+    monkeypatch.setattr(openclaw, "MAX_JOBS", 1)
+    install_openclaw({"jobs": [openclaw_job("one"), openclaw_job("two")], "hasMore": False})
+    watching = watch(type="cron_health")
+    watching.look()
+    assert any("only the first 1" in reading.caveat for reading in watching.readings())
+
+
+STATE = "consecutiveErrors lastRunAtMs nextRunAtMs runningAtMs lastError autoDisabled"
+odd = st.sampled_from([None, True, -1, 3, 1e299, -1e299, float("nan"), "", "3", "\ud800", [], {}])
+odd_jobs = st.fixed_dictionaries(
+    {"name": odd, "state": st.fixed_dictionaries(dict.fromkeys(STATE.split(), odd)) | odd},
+    optional=dict.fromkeys(["id", "enabled", "status"], odd),
+)
+
+
+@settings(max_examples=25)
+@given(listed=st.lists(odd_jobs, min_size=3, max_size=8))
+def test_jobs_with_fields_of_any_kind_never_break_the_watch(watch, listed):
+    install_openclaw({"jobs": listed})
+    watching = watch(type="cron_health")
+    assert "watcher_failed" not in types(watching.look())

@@ -166,3 +166,29 @@ def test_a_truncated_log_is_read_from_its_start_even_if_it_has_grown_again(watch
     write(log, "- new\n" * lines)
     watching.look()
     assert watching.reading.values["new_entries"] == lines
+
+
+pieces = st.sampled_from([b"a", b"\n", b"\r", b"\0", b"\xff", b"\xe2\x80", b"\x1b[3", b"x" * 1001])
+
+
+@given(st.lists(st.lists(pieces, max_size=6).map(b"".join), max_size=4))
+def test_any_bytes_in_any_pieces_are_short_lines_and_none_is_read_twice(writes):
+    with tempfile.TemporaryDirectory() as folder:
+        log, memory, letters = Path(folder) / "app.log", {"places": {}}, 0
+        for piece in writes:
+            with log.open("ab") as file:
+                file.write(piece)
+            for part in read_additions(list_files(log), memory):
+                assert all(len(line) <= 1000 and "\n" not in line for line in part.lines())
+                letters += part.text.count("a")
+        assert letters == b"".join(writes).count(b"a")
+
+
+def test_a_folder_is_listed_once_however_many_of_its_logs_were_replaced(tmp_path, monkeypatch):
+    memory, listings, listdir = {}, [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda folder: listings.append(folder) or listdir(folder))
+    for text in ("old\n", "replaced\n"):
+        for name in "abc":
+            write(tmp_path / f"{name}.log", text)
+        added = [part.text for part in read_additions(list_files(tmp_path), memory)]
+    assert (added, listings) == (["replaced\n"] * 3, [tmp_path])
