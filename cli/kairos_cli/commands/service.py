@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 
 START_SECONDS = 20
 # Where programs and files are. Nothing else is copied, since a shell's environment holds secrets.
-PASSED_ON = ("PATH", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+PASSED_ON = (
+    "PATH",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GEMINI_CLI_HOME",
+)
 
 
 @click.group()
