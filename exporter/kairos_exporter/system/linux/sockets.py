@@ -22,12 +22,13 @@ REQUEST = struct.pack("=IHHII4B48xII", 76, 18, 0x301, 0, 0, 0, 0, 0, 2, STATES, 
 # The length and type; then the family, the peer's address, the cookie, the uid and the inode.
 _HEADER = struct.Struct("=IH")
 _RECORD = struct.Struct("=16xB23x16s4xQ12xII")
+_CODE = struct.Struct("=16xi")
 _ATTRIBUTE = struct.Struct("=HH")
 # bytes_acked and bytes_received, in an attribute that holds tcp_info.
 _COUNTS = struct.Struct("=124xQQ")
 _IPV4 = int(socket.AF_INET)
-_MAPPED_LOOPBACK = bytes(10) + b"\xff\xff\x7f"
-_LOOPBACK = (bytes(15) + b"\x01", bytes(16))
+_IPV6_LOOPBACK = (bytes(15) + b"\x01", bytes(10) + b"\xff\xff\x7f")
+_NO_PEER = bytes(16)
 BUFFER_BYTES = 32768
 EVENT_QUEUE_BYTES = 4 * 2**20
 MAX_EVENTS = 10_000
@@ -49,76 +50,82 @@ class SockDiag:
             # Without them, only what a connection moved after the last sample is lost.
             with suppress(PermissionError):
                 self._events.bind((0, CLOSE_GROUPS))
-        return list(filter(None, [*self._open(), *self._closed(self._events)]))
+        return [*self._open(), *self._closed(self._events)]
 
     def holders(self, handles: Collection[int], pids: Iterable[int]) -> Mapping[int, int]:
         wanted = {f"socket:[{inode}]": inode for inode in handles}
         found = {}
         for pid in pids:
-            for target in wanted.keys() & _held_by(pid):
-                found[wanted.pop(target)] = pid
-            if not wanted:
-                break
+            for target in _held_by(pid):
+                if target in wanted:
+                    found[wanted.pop(target)] = pid
+                    if not wanted:
+                        return found
         return found
 
     def close(self) -> None:
         if self._events:
             self._events.close()
 
-    def _open(self) -> Iterator[Connection | None]:
+    def _open(self) -> list[Connection]:
+        found: list[Connection] = []
         with _netlink() as dump:
             dump.settimeout(PATIENCE_SECONDS)
             dump.send(REQUEST)
-            while True:
-                for kind, message in _messages(dump.recv(BUFFER_BYTES)):
-                    if kind in (ERROR, DONE):
-                        if code := -struct.unpack_from("=i", message, 16)[0]:
-                            raise OSError(code, f"sock_diag: {os.strerror(code)}")
-                        return
-                    yield self._parse(message, is_open=True)
+            while parse(dump.recv(BUFFER_BYTES), self._uid, True, found):
+                pass
+        return found
 
-    def _closed(self, events: socket.socket) -> Iterator[Connection | None]:
+    def _closed(self, events: socket.socket) -> list[Connection]:
+        found: list[Connection] = []
         for _ in range(MAX_EVENTS):
             try:
-                yield self._parse(events.recv(BUFFER_BYTES), is_open=False)
+                parse(events.recv(BUFFER_BYTES), self._uid, False, found)
             except BlockingIOError:
-                return
+                break
             except OSError as error:
                 # The queue overflowed, and what is in it still holds.
                 if error.errno != errno.ENOBUFS:
                     raise
-
-    def _parse(self, message: bytes, is_open: bool) -> Connection | None:
-        family, peer, cookie, uid, inode = _RECORD.unpack_from(message)
-        ipv4_loopback = peer[0] == 127 and family == _IPV4
-        if ipv4_loopback or peer in _LOOPBACK or peer.startswith(_MAPPED_LOOPBACK):
-            return None
-        at = _RECORD.size
-        while at < len(message):
-            length, kind = _ATTRIBUTE.unpack_from(message, at)
-            if kind == TCP_INFO_ATTRIBUTE and length >= _COUNTS.size:
-                sent, received = _COUNTS.unpack_from(message, at)
-                return Connection(
-                    cookie, sent, received, is_open, inode if self._uid in (0, uid) else 0
-                )
-            at += (length + 3) & ~3 or 4
-        return None
+        return found
 
 
-def _held_by(pid: int) -> set[str | None]:
-    """A process that leaks descriptors must not make each sample slow; its new ones come last."""
+def parse(datagram: bytes, user: int, is_open: bool, found: list[Connection]) -> bool:
+    """Adds a datagram's connections to `found`. False when it is the last of its dump."""
+    start = 0
+    try:
+        while start < len(datagram):
+            length, kind = _HEADER.unpack_from(datagram, start)
+            if kind in (ERROR, DONE):
+                if code := -_CODE.unpack_from(datagram, start)[0]:
+                    raise OSError(code, f"sock_diag: {errno.errorcode.get(code, code)}")
+                return False
+            if length < _RECORD.size:
+                raise struct.error
+            family, peer, cookie, uid, inode = _RECORD.unpack_from(datagram, start)
+            at, end = start + _RECORD.size, start + length
+            start = (end + 3) & ~3
+            if (peer[0] == 127) if family == _IPV4 else peer.startswith(_IPV6_LOOPBACK):
+                continue
+            while at < end:
+                length, kind = _ATTRIBUTE.unpack_from(datagram, at)
+                if kind == TCP_INFO_ATTRIBUTE and length >= _COUNTS.size and peer != _NO_PEER:
+                    sent, received = _COUNTS.unpack_from(datagram, at)
+                    handle = inode if user in (0, uid) else 0
+                    found.append(Connection(cookie, sent, received, is_open, handle))
+                    break
+                at += (length + 3) & ~3 or 4
+    except struct.error:
+        raise OSError("sock_diag: a message is cut short") from None
+    return True
+
+
+def _held_by(pid: int) -> Iterator[str]:
+    """Newest first. A process that leaks descriptors must not make each sample slow."""
     listed = names(f"/proc/{pid}/fd")
     del listed[SEARCHED_DESCRIPTORS:-SEARCHED_DESCRIPTORS]
-    return {link(f"/proc/{pid}/fd/{name}") for name in listed}
+    return filter(None, (link(f"/proc/{pid}/fd/{name}") for name in reversed(listed)))
 
 
 def _netlink() -> socket.socket:
     return socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_SOCK_DIAG)
-
-
-def _messages(datagram: bytes) -> Iterator[tuple[int, bytes]]:
-    at = 0
-    while at < len(datagram):
-        length, kind = _HEADER.unpack_from(datagram, at)
-        yield kind, datagram[at : at + length]
-        at += (length + 3) & ~3
