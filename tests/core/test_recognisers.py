@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kairos_core.agents.claude_code.recognise import slug_of
 from kairos_core.agents.recogniser import CommandLine, Kind
 from kairos_core.agents.recognisers import KEPT_VARIABLES, recognisers
 from kairos_core.settings.sessions import ToolSettings
@@ -57,6 +58,7 @@ def test_these_are_sessions(line, tool):
         "agent -config /etc/agent.yaml",
         "vim aider",
         "sh -c codex",
+        "zsh -ilc 'tail -f logs/aider'",
         "grep mybot",
         "mybots",
     ],
@@ -84,6 +86,10 @@ WORDS = ["node", "kairos", "run", "codex", "opencode", "--name", "--service", "-
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=5), max_size=6))
 def test_any_command_line_is_an_answer_and_never_an_error(words):
     assert (recognise(words) or ("run",))[0] in [tool.tool for tool in TOOLS]
+
+
+def test_a_projects_slug_has_a_dash_for_each_utf_16_unit_as_claude_codes_has():
+    assert slug_of("/src/é_🚀.js") == "-src------js"
 
 
 def test_no_kept_variable_could_hold_a_secret():

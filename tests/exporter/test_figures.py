@@ -1,18 +1,24 @@
 """What sessions are charged, on a simulated machine where the truth is known exactly."""
 
+import gc
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kairos_core.evidence import Command
 from kairos_core.features import Status
 from kairos_core.home import Home
+from kairos_core.sessions import Session
 from kairos_core.units import GB, HOUR, MB, MINUTE
 from kairos_exporter.system.interface import Connection
+from kairos_exporter.tracking.process import Process
+from kairos_exporter.tracking.session import TrackedSession
 from tests.support.clock import FakeClock
-from tests.support.simulated import Machine
+from tests.support.simulated import Machine, claude
 
 
 @pytest.fixture
@@ -265,3 +271,33 @@ def test_a_terminal_is_not_charged_for_the_session_that_it_reaps(machine):
 
     (shell,) = [a for a in machine.sampler.snapshot().applications if a.application == "bash"]
     assert (shell.cpu_cores, shell.disk_write_rate) == (pytest.approx(0, abs=0.01), 0)
+
+
+def test_nothing_is_kept_of_a_process_or_a_forgotten_session(machine, monkeypatch):
+    def kept():
+        gc.collect()
+        kinds = (Process, TrackedSession, Session, Command)
+        return Counter(type(each) for each in gc.get_objects() if isinstance(each, kinds))
+
+    def come_and_go(count):
+        for _ in range(count):
+            tool = claude(machine, f"c{len(machine.pried)}", None, f"/src/{len(machine.pried)}")
+            shell = machine.spawn("bash", tool, lead=True).work(resident=GB, written=GB)
+            orphan, outsider = machine.orphan("server", shell), machine.spawn("vim")
+            machine.connected = [Connection(shell.pid, 5, 5, True, shell.pid)]
+            for process in (shell, tool, orphan, outsider):
+                machine.sample()
+                machine.end(process)
+        machine.connected = []
+        for _ in range(3):
+            machine.sample()
+
+    monkeypatch.setattr("kairos_exporter.tracking.roster.MAX_ENDED", 5)
+    come_and_go(10)
+    before = kept()
+
+    come_and_go(40)
+
+    # The queue of routine memory readings may hold a few that have gone, until their turn.
+    assert max((kept() - before).values(), default=0) < 10
+    assert len(machine.sampler.ended_sessions()) == 5

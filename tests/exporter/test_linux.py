@@ -74,6 +74,30 @@ def test_a_containers_limits_are_the_machine(tmp_path, limits):
     assert found.memory_available_bytes == GIB
 
 
+@pytest.mark.parametrize(
+    ("limits", "swap"),
+    [
+        (VERSION_2 | {"memory.swap.max": "0\n"}, (0, 0)),
+        (VERSION_2 | {"memory.swap.max": f"{GIB}\n", "memory.swap.current": "5\n"}, (GIB, 5)),
+        (VERSION_2 | {"memory.swap.max": "max\n"}, (8 * GIB, 2 * GIB)),
+        (VERSION_1 | {"memory/memory.memsw.limit_in_bytes": f"{4 * GIB}\n"}, (0, 0)),
+        (
+            VERSION_1 | {"memory/memory.memsw.limit_in_bytes": f"{2**63 - 4096}\n"},
+            (8 * GIB, 2 * GIB),
+        ),
+    ],
+)
+def test_a_containers_swap_is_its_own_allowance_or_else_the_machines(tmp_path, limits, swap):
+    found = host(tmp_path, files={f"cgroup/{name}": text for name, text in limits.items()})
+
+    assert (found.swap_total_bytes, found.swap_used_bytes) == swap
+
+
+def test_a_hidden_meminfo_is_named_as_the_cause(tmp_path):
+    with pytest.raises(OSError, match="meminfo cannot be read"):
+        host(tmp_path, files={"meminfo": ""})
+
+
 def test_a_container_with_no_limits_has_the_whole_machine(tmp_path):
     found = host(tmp_path, files={"cgroup/memory.max": "max\n", "cgroup/cpu.max": "max 100000\n"})
 
@@ -142,6 +166,26 @@ def test_only_the_named_variables_leave_an_environment(proc, noise):
     processes = LinuxProcesses(tree(proc, {"7/environ": environ}))
 
     assert processes.environment(7, frozenset({"HOME", "TMPDIR"})) == {"HOME": "/h"}
+
+
+@given(
+    st.permutations(["Rss", "Pss", "Pss_Dirty", "Pss_Anon", "Swap", "SwapPss"]),
+    st.lists(st.integers(0, 2**40), min_size=6, max_size=6),
+    st.integers(1, 20),
+)
+def test_memory_is_read_by_whole_labels_in_any_order(proc, labels, sizes, padding):
+    sized = dict(zip(labels, sizes, strict=True))
+    lines = "".join(f"{label}:{' ' * padding}{size} kB\n" for label, size in sized.items())
+    processes = LinuxProcesses(tree(proc, {"7/smaps_rollup": f"0-1 ---p [rollup]\n{lines}"}))
+
+    assert processes.memory_bytes(7) == 1024 * (sized["Pss"] + sized["SwapPss"])
+
+
+@given(st.lists(st.binary(min_size=1).map(lambda word: word.replace(b"\0", b" ")), min_size=1))
+def test_arguments_come_back_byte_for_byte(proc, words):
+    processes = LinuxProcesses(tree(proc, {"7/cmdline": b"\0".join(words) + b"\0"}))
+
+    assert list(map(os.fsencode, processes.arguments(7))) == words
 
 
 def test_a_process_that_has_gone_is_unknown(tmp_path):

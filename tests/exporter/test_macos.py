@@ -159,6 +159,21 @@ def test_no_process_name_breaks_the_parser(name):
     assert parse_nettop(f"{NETTOP}{name}.7,1,2,\n")[0].handle == 48211
 
 
+CELLS = ["", "bytes_in", "bytes_out", "a.7", "tcp4 a<->b", "1", "9" * 5000, "-1", "²"]
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), max_size=5).map(",".join), max_size=6))
+def test_any_rows_give_counts_that_are_not_negative(rows):
+    found = parse_nettop("\n".join([NETTOP, *rows]))
+
+    assert min(min(connection.sent, connection.received) for connection in found) >= 0
+
+
+def test_output_of_another_shape_is_an_error_and_never_no_traffic():
+    with pytest.raises(OSError, match="no bytes_in and bytes_out columns"):
+        Nettop(["echo", "usage: nettop [-n]"]).connections()
+
+
 def test_a_failing_nettop_is_an_error_and_is_left_to_rest(tmp_path):
     runs = tmp_path / "runs"
     nettop = Nettop(["sh", "-c", f"echo >> {runs}; exit 3"])

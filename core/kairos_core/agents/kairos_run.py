@@ -10,12 +10,12 @@ WORKFLOW_VARIABLE = "KAIROS_WORKFLOW_RUN"
 
 def _split_options(words: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
     """The leading options, each of which takes a value, and the words after them."""
-    options = {}
-    while words and words[0].startswith("--") and words[0] != "--":
-        name, equals, value = words[0].partition("=")
-        options[name] = value if equals else "".join(words[1:2])
-        words = words[1 if equals else 2 :]
-    return options, words
+    options, at = {}, 0
+    while at < len(words) and words[at].startswith("--") and words[at] != "--":
+        name, equals, value = words[at].partition("=")
+        options[name] = value if equals else "".join(words[at + 1 : at + 2])
+        at += 1 if equals else 2
+    return options, words[at:]
 
 
 def _match(command: CommandLine) -> Kind | None:

@@ -7,9 +7,12 @@ from enum import Enum, auto
 from typing import Protocol
 
 _INTERPRETER = re.compile(r"node(js)?|bun|python[\d.]*|(ba|da|z)?sh|ruby|perl", re.IGNORECASE)
+# After these, as in `bash -lic`, comes code and no script's name.
+_CODE_OPTION = re.compile(r"-[a-z]*c|-e|--eval")
 _SUFFIX = re.compile(r"\.(exe|[cm]?js)$")
 # Conversation ids become parts of paths and commands.
 CONVERSATION_ID = re.compile(r"\w[\w-]{0,127}", re.ASCII)
+MAX_PATH = 4096
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class CommandLine:
         at = 0
         if _INTERPRETER.fullmatch(words[0].rpartition("/")[2]):
             at = next((n for n, word in enumerate(words) if n and not word.startswith("-")), 0)
-            if not {"-c", "-lc", "-ec", "-e"}.isdisjoint(words[:at]):
+            if any(map(_CODE_OPTION.fullmatch, words[:at])):
                 at = 0
         return cls(_SUFFIX.sub("", words[at].rpartition("/")[2]), words[at + 1 :], whole, at > 0)
 
@@ -111,3 +114,8 @@ def program_named(*names: str) -> Callable[[CommandLine], Kind | None]:
         return Kind.SESSION if command.program in names and not command.asks_for_help else None
 
     return match
+
+
+def is_folder_name(text: str) -> bool:
+    """Whether a tool's record could be naming a folder with it."""
+    return text.startswith("/") and "\0" not in text and len(text) < MAX_PATH

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from kairos_core.agents.claude_code.recognise import slug_of
 from kairos_core.agents.folders import claude_code_folder, gemini_folder
+from kairos_core.agents.recogniser import is_folder_name
 from kairos_exporter.inspection.volumes import Volumes
 from kairos_exporter.tracking.candidate import Scope
 
 MAX_RECORD_BYTES = 20_000_000
-MAX_PATH = 4096
 # A transcript names its folder in one of its first records.
 TRANSCRIPT_HEAD_LINES = 20
 
@@ -63,9 +63,7 @@ class Projects:
         return {path for path in paths if not self._is_remote(path)}
 
     def admits(self, folder: Path) -> bool:
-        usable = (
-            folder.is_absolute() and len(str(folder)) < MAX_PATH and not self._is_remote(folder)
-        )
+        usable = is_folder_name(str(folder)) and not self._is_remote(folder)
         return usable and self.scope.holds(os.path.normpath(folder))
 
     def folder_of(self, slug: str, conversation: str) -> Path | None:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from kairos_exporter.inspection.volumes import Volumes
 
+MAX_DEPTH = 500
+
 
 def reasons_to_keep(folders: Iterable[str]) -> dict[str, str]:
     """Those of the folders that hold more than a session's scraps, each with the reason."""
@@ -27,6 +29,9 @@ def remove_folder(folder: Path) -> str:
 
 def _reason_to_keep(folder: str, volumes: Volumes) -> str:
     for inner, folders, files in os.walk(folder):
+        # Deeper, Python's walking and removing would run out of stack.
+        if inner.count("/") > MAX_DEPTH:
+            return f"its folders nest more than {MAX_DEPTH} deep"
         # By the table, since a folder bound from the same disk looks like any other.
         if volumes.is_mount(inner):
             return f"something is mounted on {inner}"

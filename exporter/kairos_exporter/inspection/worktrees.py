@@ -54,7 +54,7 @@ def abandoned_worktrees(
     worktrees = {
         path: tool
         for path, tool in (visited | made).items()
-        if projects.admits(path) and _repository_of(path)
+        if projects.admits(path) and repository_of(path)
     }
     busy = {s.folder for s in live} | busy_folders() if worktrees else set()
     found = {}
@@ -62,7 +62,7 @@ def abandoned_worktrees(
         if any(is_within(folder, str(path)) for folder in busy):
             continue
         owner = next((s for s in reversed(ended) if is_within(s.folder, str(path))), None)
-        repository = _repository_of(path) or path
+        repository = repository_of(path) or path
         with suppress(OSError):
             made_at = (path / ".git").lstat().st_mtime
             doubt = _doubt(repository, made_at, live) if path in made else "it may be your own"
@@ -94,13 +94,13 @@ def _made_by_tools(projects: Projects, sessions: Sequence[Session]) -> Iterator[
 
 def _worktrees_in(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
     for inner in subfolders(folder):
-        if _repository_of(inner):
+        if repository_of(inner):
             yield Path(os.path.realpath(inner))
         elif depth > 1:
             yield from _worktrees_in(inner, depth - 1)
 
 
-def _repository_of(worktree: Path) -> Path | None:
+def repository_of(worktree: Path) -> Path | None:
     """None for anything but a linked worktree, whose `.git` is a file that names its place."""
     with suppress(OSError, ValueError):
         if (worktree / ".git").is_file():

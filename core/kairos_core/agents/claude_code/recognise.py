@@ -16,6 +16,7 @@ from kairos_core.agents.recogniser import (
     Description,
     Kind,
     Recogniser,
+    is_folder_name,
 )
 
 MAX_ENTRY_BYTES = 65536
@@ -47,7 +48,7 @@ def _describe(process: Candidate) -> Description | None:
         return None
     text = {key: value for key, value in entry.items() if isinstance(value, str)}
     conversation, folder = text.get("sessionId", ""), text.get("cwd", "")
-    if not CONVERSATION_ID.fullmatch(conversation) or "\0" in folder:
+    if not CONVERSATION_ID.fullmatch(conversation) or (folder and not is_folder_name(folder)):
         return None
     return Description(
         # Any other name is derived, or a title that the model wrote about the prompt.
@@ -69,7 +70,8 @@ def _is_about(process: Candidate, entry: Mapping[str, Any], written_at: float) -
 
 def slug_of(folder: str) -> str:
     """What the tool calls the folders that it keeps for a project."""
-    return re.sub(r"[^a-zA-Z0-9]", "-", folder)
+    # JavaScript takes a character beyond U+FFFF, such as an emoji, for two.
+    return re.sub(r"[^a-zA-Z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", folder)
 
 
 def temp_base(environment: Mapping[str, str], uid: int) -> Path:

@@ -4,6 +4,7 @@ Whichever process runs a thread keeps that thread's lock file open.
 """
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from kairos_core.agents.folders import codex_folder
@@ -14,6 +15,7 @@ from kairos_core.agents.recogniser import (
     Description,
     Kind,
     Recogniser,
+    is_folder_name,
 )
 
 LOCKS = "thread-writer-locks"
@@ -69,12 +71,15 @@ def _describe(process: Candidate) -> Description:
 
 def _folder_of(home: Path, thread: str) -> str | None:
     """From its transcript's header. None before the first prompt, and empty for a sub-agent."""
-    try:
+    with suppress(StopIteration, OSError, ValueError, RecursionError):
         with next(home.glob(f"sessions/*/*/*/rollout-*-{thread}.jsonl")).open("rb") as file:
-            header = json.loads(file.readline(MAX_HEADER_BYTES))["payload"]
-        return "" if isinstance(header.get("source"), dict) else str(header["cwd"])
-    except (StopIteration, OSError, ValueError, LookupError, TypeError, AttributeError):
-        return None
+            header = json.loads(file.readline(MAX_HEADER_BYTES))
+        match header:
+            case {"payload": {"source": dict()}}:
+                return ""
+            case {"payload": {"cwd": str(folder)}} if is_folder_name(folder):
+                return folder
+    return None
 
 
 CODEX = Recogniser(

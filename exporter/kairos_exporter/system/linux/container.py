@@ -54,10 +54,13 @@ class Container:
 
     def swap(self, machine_total: int) -> tuple[int, int] | None:
         """The limit and the use, when there is a limit."""
-        limit = self._amount("memory.swap.max")
-        if limit is None:
-            return None
-        return min(limit, machine_total), self._amount("memory.swap.current") or 0
+        limit, used = self._amount("memory.swap.max"), self._amount("memory.swap.current")
+        # Version 1 limits memory and swap together.
+        if limit is None and (both := self._amount("memory/memory.memsw.limit_in_bytes")):
+            limit = both - (self._amount("memory/memory.limit_in_bytes") or 0)
+            used = number(self._read("memory/memory.stat"), b"total_swap ")
+        # A limit that the machine's swap cannot reach says nothing of how full that is.
+        return None if limit is None or limit >= machine_total else (limit, used or 0)
 
     def _amount(self, name: str) -> int | None:
         text = self._read(name).strip()

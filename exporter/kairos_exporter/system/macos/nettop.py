@@ -49,7 +49,7 @@ def parse_nettop(text: str) -> list[Connection]:
     found: dict[tuple[int, str], Connection] = {}
     header: list[str] = []
     pid = 0
-    for line in text.splitlines():
+    for line in text.split("\n"):
         cells = line.split(",")
         if {"bytes_in", "bytes_out", ""} <= set(cells):
             header = cells
@@ -66,4 +66,6 @@ def parse_nettop(text: str) -> list[Connection]:
         elif _COUNT.fullmatch(sent) and _COUNT.fullmatch(received):
             is_open = name.startswith("tcp") and "*" not in name
             found[pid, name] = Connection((pid, name), int(sent), int(received), is_open, pid)
+    if text.strip() and not header:
+        raise KairosError("nettop's output has no bytes_in and bytes_out columns")
     return list(found.values())
