@@ -9,10 +9,12 @@ from kairos_rules.conditions import memory_short
 from kairos_rules.episodes import Episode, Episodes
 from kairos_rules.history import MEMORY, History, Levels, Room, SessionTrack, Squeeze, Track
 from kairos_rules.machine_rules import MachineRules
+from kairos_rules.retention import Retention
 from kairos_rules.session_rules import SessionRules
 from kairos_rules.verdicts import RoomCase
 
 _STEPS_BETWEEN_TIDYING = 120
+_STEPS_UNTIL_LET_GO = 3
 
 
 class Evaluator:
@@ -21,10 +23,9 @@ class Evaluator:
     def __init__(
         self,
         settings: Settings,
-        history: History | None = None,
         commands: Callable[[str], Sequence[Command]] = lambda session: (),
     ) -> None:
-        self.history = history or History()
+        self.history = History()
         self.episodes = Episodes()
         self._commands = commands
         self._sampled: list[tuple[Room, float, float | None]] = []
@@ -35,6 +36,7 @@ class Evaluator:
     def use_settings(self, settings: Settings) -> None:
         self.settings = settings
         self._step, self._enabled = settings.history.step, settings.unusual_use.enabled
+        self.retention = Retention(settings)
         self.sessions = SessionRules(self.history, self.episodes, settings)
         self._machine = MachineRules(self.history, self.episodes, settings)
 
@@ -70,7 +72,7 @@ class Evaluator:
             self._note_squeeze(track, now, levels[1])
         if track.observe(now, seconds, levels, self._step):
             self._stepped.append(track)
-            if self._enabled:
+            if self._enabled and self.history.whole:
                 self.sessions.judge_step(track)
         if track.sample and self._enabled:
             self.sessions.judge_sample(track, seconds)
@@ -88,6 +90,19 @@ class Evaluator:
     def end_where(self, matches: Callable[[Episode], bool], now: float, reason: str) -> None:
         for episode in [each for each in self.episodes.open.values() if matches(each)]:
             self.episodes.end(episode, now, reason)
+
+    def let_go_of_ended(self, now: float) -> None:
+        """Leaves only their outlines. Not for a replay, which could not read one back."""
+        history, since = self.history, now - _STEPS_UNTIL_LET_GO * self._step
+        named = {
+            session
+            for episode in self.episodes.open.values()
+            for session in (episode.subject.session, *episode.blame.sessions)
+        }
+        for track in list(history.sessions.values()):
+            if history.whole and not (track.sample or track.seen_at > since or track.id in named):
+                history.outline(history.sessions.pop(track.id))
+                self.sessions.usuals.forget(track)
 
     def take_files(self, episode: Episode, files: Sequence[File]) -> None:
         """Files show who fills tmpfs, and which mount is written to; no process's counters do."""
@@ -146,8 +161,8 @@ class Evaluator:
 
     def _tidy(self, now: float) -> None:
         self._tidied_at = now
-        self.history.tidy(now, self.settings)
+        self.retention.tidy(self.history, now)
         self.sessions.usuals.forget_absent(now)
-        recovered = self.episodes.recovered_at
-        for subject in [each for each in recovered if each.session not in self.history.sessions]:
+        recovered, oldest = self.episodes.recovered_at, now - self.retention.keep_for
+        for subject in [each for each, time in recovered.items() if time < oldest]:
             del recovered[subject]

@@ -2,18 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
-from math import inf
 from typing import NamedTuple
 
 from kairos_core.evidence import Command
 from kairos_core.resources import Resource
-from kairos_core.settings.model import Settings
 from kairos_core.snapshot import ApplicationSample, MountSample, SessionSample
-from kairos_rules.limits import windows_for
+from kairos_rules.ended import EndedSession
 from kairos_rules.series import Series
 
 Levels = Sequence[float | None]
+# Of one series: an end, the seconds before it, and their mean.
+Points = Sequence[tuple[float, float, float | None]]
 
 # The name of the memory among the rooms, whose other names are paths.
 MEMORY = "memory"
@@ -62,6 +61,15 @@ class Track:
             if level is not None:
                 series.add(end, seconds, level)
 
+    def extend(self, columns: Sequence[Points]) -> None:
+        """Many steps at once, a series at a time. Each column ends at the same time."""
+        for series, points in zip(self.series, columns, strict=False):
+            for end, seconds, level in points:
+                if level is not None:
+                    series.add(end, seconds, level)
+        self.seen_at, seconds, _ = columns[0][-1]
+        self.last_step = Step(self.seen_at, seconds, [points[-1][2] for points in columns])
+
     def total_since(self, series: Series, start: float) -> float:
         """With the samples of the step that is under way."""
         column = self.series.index(series)
@@ -99,11 +107,13 @@ class Squeeze(NamedTuple):
 
 
 class SessionTrack(Track):
-    def __init__(self, session: str, name: str = "", project: str = "") -> None:
+    def __init__(
+        self, session: str, name: str = "", project: str = "", shared: bool = False
+    ) -> None:
         self.id = session
         self.name = name or session
         self.project = project
-        self.shared = False
+        self.shared = shared
         self.use = {resource: Series() for resource in Resource}
         # The rest is neither stored nor part of a trace.
         self.tool_use = {each: Series() for each in (Resource.CPU, Resource.DISK)}
@@ -114,6 +124,10 @@ class SessionTrack(Track):
         super().__init__(
             *self.use.values(), *self.tool_use.values(), self.process_starts, self.connections
         )
+
+    def prepend(self, earlier: "SessionTrack") -> None:
+        for resource, series in self.use.items():
+            series.prepend(earlier.use[resource])
 
 
 class Room(Track):
@@ -143,6 +157,9 @@ class Room(Track):
 class History:
     def __init__(self) -> None:
         self.sessions: dict[str, SessionTrack] = {}
+        self.ended: dict[str, EndedSession] = {}
+        # False while the sessions' earlier use is being read back.
+        self.whole = True
         self.rooms: dict[str, Room] = {}
         # The machine's use, for its charts.
         self.machine = SessionTrack("")
@@ -164,30 +181,8 @@ class History:
         yield from (self.machine, *self.sessions.values(), *self.rooms.values())
         yield from self.application_writes.values()
 
-    def tidy(self, now: float, settings: Settings) -> None:
-        """Forgets what is too old, and thins what no rule reads step by step any more."""
-        rules = settings.unusual_use
-        detail = max(
-            rules.windows.hour + rules.windows.short,
-            rules.leak.span * rules.leak.spans,
-            rules.heavy.stuck_for,
-            rules.storm.starts_for,
-            rules.storm.connections_for,
-            settings.machine.disk.pace_window,
-        )
-        oldest = now - settings.history.keep_for
-        for tracks, since in (
-            (self.sessions, oldest),
-            (self.rooms, oldest),
-            (self.application_writes, now - detail),
-        ):
-            for name in [name for name, track in tracks.items() if track.seen_at < since]:
-                del tracks[name]
-        # No peak under half of every floor can excuse anything, so its shape need not be kept.
-        use = [min(w.floor for w in windows_for(r, rules, None, None)) / 2 for r in Resource]
-        for track in self.tracks():
-            lasting = {SessionTrack: use, Room: [inf, inf]}.get(type(track), [])
-            for series, quiet in zip_longest(track.series, lasting):
-                if series.ends:
-                    series.keep_between(now - detail if quiet is None else oldest, now)
-                    series.thin(now - detail, rules.windows.short / 2, quiet or 0)
+    def outline(self, track: SessionTrack) -> None:
+        """Keeps the outline of a track that is let go."""
+        if any(series.ends for series in track.use.values()):
+            ended = EndedSession(track.name, track.project, track.shared)
+            self.ended.setdefault(track.id, ended).add(track.use)

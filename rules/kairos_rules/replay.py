@@ -1,7 +1,7 @@
 """Runs a trace, or recorded history, through the daemon's own rules and ask policy."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from operator import attrgetter
@@ -14,9 +14,9 @@ from kairos_core.snapshot import HostSample, MountSample
 from kairos_core.units import MINUTE
 from kairos_rules.episodes import Episode
 from kairos_rules.evaluator import Evaluator
-from kairos_rules.history import MEMORY, SessionTrack
+from kairos_rules.history import SessionTrack
 from kairos_rules.reports import alert_for
-from kairos_rules.store import Store
+from kairos_rules.store import SessionName
 from kairos_rules.traces import Row
 
 # Rows are at most five minutes apart, give or take a late sample. Any more is a gap.
@@ -37,9 +37,9 @@ class Event:
 
 
 def replay(
-    rows: Iterable[Row], settings: Settings, known: Mapping[str, SessionTrack] = {}
+    rows: Iterable[Row], settings: Settings, known: Mapping[str, SessionName] = {}
 ) -> Iterator[Event]:
-    """`known` has empty tracks for sessions whose name and project are known."""
+    """`known` has the names and projects, which a trace does not, by id."""
     moments = ((time, list(group)) for time, group in groupby(rows, attrgetter("time")))
     opening = list(islice(moments, 2))
     spacing = opening[1][0] - opening[0][0] if len(opening) == 2 else settings.history.step
@@ -59,40 +59,11 @@ def replay(
             if session:
                 track = history.sessions.get(session)
                 if track is None:
-                    track = history.sessions[session] = _fresh(session, known)
+                    name = known.get(session, (session,))
+                    track = history.sessions[session] = SessionTrack(*name)
                 evaluator.take_session(track, now, intervals.ending(session, now), figures)
         evaluator.conclude(now)
         yield from desk.events(now)
-
-
-def recorded_rows(
-    store: Store, since: float = 0, progress: Callable[[float], None] = lambda share: None
-) -> Iterator[Row]:
-    """Recorded history as a trace, which has room for one disk: the system's."""
-    sessions, places = store.sessions(), store.places()
-    first, last = store.span()
-    disks = sorted(
-        (role != "system", len(name), n) for n, (name, role) in places.items() if name != MEMORY
-    )
-    columns = {n: 2 for n, (name, _) in places.items() if name == MEMORY}
-    columns |= {n: 0 for *_, n in disks[:1]}
-    for time, rows in groupby(store.rows(since), lambda row: row[0]):
-        machine: list[float | None] = [None] * 4
-        for _, table, number, _, *figures in rows:
-            if table == "room" and number in columns:
-                machine[columns[number] : columns[number] + 2] = figures[0], figures[-1]
-            elif table == "use" and number in sessions and sessions[number].id:
-                yield Row(time, sessions[number].id, figures)
-        if any(machine):
-            yield Row(time, "", machine)
-        progress((time - first) / max(1, last - first))
-
-
-def _fresh(session: str, known: Mapping[str, SessionTrack]) -> SessionTrack:
-    track = SessionTrack(session)
-    if like := known.get(session):
-        track.name, track.project, track.shared = like.name, like.project, like.shared
-    return track
 
 
 class _Intervals:

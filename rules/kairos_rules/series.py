@@ -2,19 +2,20 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import filterfalse
 from math import inf, isnan, nan
 
 # Intervals that miss each other by less than this many seconds are taken to touch.
 _SLACK = 0.001
-_QUIET_CELLS = 4
 
 
 class Series:
     """Each point holds the mean over the interval since the point before it; NaN marks a gap."""
 
     __slots__ = (
+        "_merged_to",
         "_observed",
         "_seen",
         "_thinned_to",
@@ -33,7 +34,7 @@ class Series:
         self._seen = array("d")
         # The last of each of those, which nearly every look-up wants.
         self.last_end, self._total, self._observed = -inf, 0.0, 0.0
-        self._thinned_to = 0.0
+        self._thinned_to = self._merged_to = 0.0
 
     def add(self, end: float, seconds: float, level: float) -> None:
         last = self.last_end
@@ -51,6 +52,17 @@ class Series:
             self.levels.append(level)
             self._totals.append(total)
             self._seen.append(observed)
+
+    def prepend(self, earlier: "Series") -> None:
+        """Takes over the points of `earlier` that come before its own, and uses it up."""
+        if self.ends:
+            earlier.keep_between(-inf, self.ends[0] + _SLACK)
+        for index in range(1, len(self.ends)):
+            if seconds := self._seen[index] - self._seen[index - 1]:
+                total = self._totals[index] - self._totals[index - 1]
+                earlier.add(self.ends[index], seconds, total / seconds)
+        for name in self.__slots__:
+            setattr(self, name, getattr(earlier, name))
 
     def latest(self, now: float) -> float | None:
         """The level of the interval that ends now."""
@@ -137,27 +149,48 @@ class Series:
         self.last_end, self._total, self._observed = (
             (self.ends[-1], self._totals[-1], self._seen[-1]) if self.ends else (-inf, 0.0, 0.0)
         )
-        self._thinned_to = min(self._thinned_to, end)
+        self._thinned_to, self._merged_to = min(self._thinned_to, end), min(self._merged_to, end)
 
-    def thin(self, before: float, cell: float, quiet: float = 0) -> None:
-        """Leaves one point in each cell of time, and fewer where the level stays under `quiet`.
+    def thin(self, before: float, cell: float, stretch: float, quiet: float) -> None:
+        """Leaves one point in each cell of time, or in each stretch that stays under `quiet`.
 
         Totals between the points that are left stay exact.
         """
-        before -= before % (cell * _QUIET_CELLS)
-        first = max(1, bisect_left(self.ends, self._thinned_to))
-        last = min(bisect_left(self.ends, before), len(self.ends) - 1)
-        self._thinned_to = before
-        if last - first <= 1 or last - first <= 1 + (self.ends[last] - self.ends[first]) / cell:
-            return
+        first, last = self._indexes(self._thinned_to, before - before % stretch)
+        self._thinned_to = before - before % stretch
+        if last - first > 1 and last - first > 1 + (self.ends[last] - self.ends[first]) / cell:
+            self._reduce(first, last, stretch, quiet, partial(self._turning_points, cell))
+
+    def merge_quiet(self, before: float, stretch: float, quiet: float) -> None:
+        """Like `thin`, for a longer stretch, but it leaves the other points as they are."""
+        first, last = self._indexes(self._merged_to, before - before % stretch)
+        self._merged_to = before - before % stretch
+        if last - first > 1:
+            self._reduce(first, last, stretch, quiet, range)
+
+    def _indexes(self, start: float, end: float) -> tuple[int, int]:
+        """Of the points between two times, other than the first and the last of all."""
+        ends = self.ends
+        return max(1, bisect_left(ends, start)), min(bisect_left(ends, end), len(ends) - 1)
+
+    def _reduce(
+        self,
+        first: int,
+        last: int,
+        stretch: float,
+        quiet: float,
+        kept_if_loud: Callable[[int, int], Iterable[int]],
+    ) -> None:
         kept = []
-        for start, end in self._cells(first, last, cell * _QUIET_CELLS):
+        for start, end in self._cells(first, last, stretch):
             # The total is NaN when there is a gap among them.
             levels = self.levels[start : end + 1]
             if max(levels) < quiet and not isnan(sum(levels)):
                 kept.append(end - 1)
             else:
-                kept += self._turning_points(start, end, cell)
+                kept += kept_if_loud(start, end)
+        if len(kept) == last - first:
+            return
         for column in (self.ends, self.levels, self._totals, self._seen):
             column[first:last] = array(column.typecode, [column[index] for index in kept])
         for index in range(first, first + len(kept) + 1):
@@ -172,7 +205,7 @@ class Series:
             yield first, stop
             first = stop
 
-    def _turning_points(self, first: int, last: int, cell: float) -> list[int]:
+    def _turning_points(self, cell: float, first: int, last: int) -> list[int]:
         """Both edges of every gap, else each cell's sharpest turn: so a burst keeps its height."""
         kept = []
         for start, end in self._cells(first, last, cell):

@@ -9,7 +9,7 @@ from prometheus_client import Metric
 
 from kairos_core.alerts import Alert, Severity
 from kairos_core.clock import Clock
-from kairos_core.errors import KairosError, UnavailableError
+from kairos_core.errors import KairosError, NotFoundError, UnavailableError
 from kairos_core.evidence import Command
 from kairos_core.features import Check, Feature, Status
 from kairos_core.home import Home
@@ -19,11 +19,15 @@ from kairos_core.parts import AlertSink, Exporter, Inspector
 from kairos_core.resources import Resource
 from kairos_core.settings.model import CurrentSettings
 from kairos_core.snapshot import Snapshot
+from kairos_core.text import printable
 from kairos_core.units import DAY, HOUR, count_of, format_duration
 from kairos_rules import views
+from kairos_rules.episode_store import load_episodes, save_episodes
 from kairos_rules.evaluator import Evaluator
 from kairos_rules.explain import explain
+from kairos_rules.history import SessionTrack
 from kairos_rules.leases import Leases
+from kairos_rules.loader import Loader
 from kairos_rules.metrics import session_metrics
 from kairos_rules.publisher import Publisher
 from kairos_rules.recorder import Recorder
@@ -35,6 +39,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _WAIT_FOR_LOADING = 0.2
+# Seconds of reading history between two looks for a new sample.
+_LOADING_TURN = 0.1
 
 
 class Rules(Feature):
@@ -56,14 +62,18 @@ class Rules(Feature):
         # Whoever wires it looks after the file, and closes it.
         self.database = self._store.database
         self._evaluator = Evaluator(settings(), commands=self._commands)
-        self._store.load_episodes(self._evaluator.episodes)
+        load_episodes(self.database, self._evaluator.episodes)
+        self._loader = Loader(self._store, self._evaluator)
         self._recorder = Recorder(self._evaluator)
         self._leases = Leases(self.database, sink, clock)
         self._publisher = Publisher(self._evaluator, self._leases, inspector, self._lock)
-        self._loaded = self._woken = False
+        self._begun = self._woken = False
+        self._loaded = threading.Event()
         self._fed_at = clock.awake()
         self._pruned_at = 0.0
         self._remembered: dict[str, object] = {}
+        # The ended session that was last looked at: a page asks about it many times over.
+        self._looked_up: SessionTrack | None = None
         self.loops = [Loop("rules", self.tick)]
 
     def wake(self) -> None:
@@ -75,7 +85,7 @@ class Rules(Feature):
         began, woken, self._woken = self._clock.awake(), self._woken, False
         settings, evaluator = self._settings(), self._evaluator
         with self._lock:
-            self._load()
+            self._begin()
             if settings is not evaluator.settings:
                 evaluator.use_settings(settings)
                 self._remembered.clear()
@@ -85,9 +95,14 @@ class Rules(Feature):
             dict.fromkeys([*changed, *(evaluator.episodes.open.values() if refresh else ())])
         )
         if due:
-            self._store.save_episodes(due)
+            save_episodes(self.database, due)
         self._publisher.publish(due)
         self._leases.send()
+        with self._lock:
+            if self._load_some():
+                return 0
+            if refresh:
+                evaluator.let_go_of_ended(self._clock.now())
         # Whoever woke it will do so again, and the pause only bounds how long it waits for that.
         pause = settings.sample_interval * (2 if woken else 1)
         return pause - (self._clock.awake() - began)
@@ -104,13 +119,14 @@ class Rules(Feature):
         return self._once_a_step("standings", work_out)
 
     def recorded(self) -> Sequence[Recorded]:
-        return self._read(lambda: views.recorded(self._evaluator))
+        return self._read(lambda: views.recorded(self._evaluator.history))
 
     def chart(self, resource: Resource, span: float, session: str = "", points: int = 120) -> Chart:
-        now = self._clock.now()
-        return self._read(
-            lambda: views.chart(self._evaluator, resource, now, span, session, points)
-        )
+        def work_out() -> Chart:
+            track = self._track(session) if session else self._evaluator.history.machine
+            return views.chart(self._evaluator, track, resource, self._clock.now(), span, points)
+
+        return self._read(work_out)
 
     def free_space(self, span: float, points: int = 120) -> Mapping[str, Chart]:
         now = self._clock.now()
@@ -127,13 +143,11 @@ class Rules(Feature):
 
     def explain(self, session: str) -> Sequence[Explanation]:
         evaluator, now = self._evaluator, self._clock.now()
-        return self._read(
-            lambda: list(explain(evaluator, views.find_track(evaluator, session), now))
-        )
+        return self._read(lambda: list(explain(evaluator, self._track(session), now)))
 
     def collect(self) -> Iterable[Metric]:
         # A scrape does not wait for the history to load.
-        if not self._loaded:
+        if not self._loaded.is_set():
             return ()
         return self._once_a_step("metrics", lambda: session_metrics(self._evaluator))
 
@@ -148,22 +162,42 @@ class Rules(Feature):
         if self._leases.error:
             mend = "start it with `kairos responder`; the alerts are kept for it"
             yield Check("rules", "responder", Status.PROBLEM, self._leases.error, mend)
-        ends = self._evaluator.history.machine.use[Resource.MEMORY].ends[:1]
+        history = self._evaluator.history
+        ends = history.machine.use[Resource.MEMORY].ends[:1]
         age = format_duration(max(0, self._clock.now() - ends[0]) if ends else 0)
-        sessions = count_of(len(self._evaluator.history.sessions), "session")
+        sessions = count_of(len(history.sessions) + len(history.ended), "session")
         yield Check("rules", "history", Status.OK, f"{sessions}, going back {age}")
 
     def close(self) -> None:
-        self._store.save_episodes(self._evaluator.episodes.open.values())
+        save_episodes(self.database, self._evaluator.episodes.open.values())
 
-    def _load(self) -> None:
-        """Not in the constructor: a long history must not hold up the rest of the daemon."""
-        if not self._loaded:
-            evaluator, now = self._evaluator, self._clock.now()
-            self._store.load_history(evaluator.history, evaluator.settings, now)
-            evaluator.use_settings(evaluator.settings)
+    def _begin(self) -> None:
+        """Not in the constructor, which would hold up the rest of the daemon."""
+        if not self._begun:
+            now = self._clock.now()
+            self._loader.begin(now)
             self._publisher.adopt(now, keep=self._down_alert().key)
-            self._loaded = True
+            self._begun = True
+
+    def _load_some(self) -> bool:
+        """True while there is more."""
+        until = self._clock.awake() + _LOADING_TURN
+        while self._loader.advance(self._clock.now()):
+            self._remembered.clear()
+            if self._clock.awake() >= until:
+                return True
+        self._loaded.set()
+        return False
+
+    def _track(self, session: str) -> SessionTrack:
+        history = self._evaluator.history
+        if session in history.sessions:
+            return history.sessions[session]
+        if session not in history.ended:
+            raise NotFoundError(f"there is no history for the session {printable(session)!r}")
+        if self._looked_up is None or self._looked_up.id != session:
+            self._looked_up = self._loader.ended(session, self._clock.now())
+        return self._looked_up
 
     def _fetch(self) -> Snapshot | None:
         """The exporter's sample, if it is a new one."""
@@ -196,6 +230,7 @@ class Rules(Feature):
             known = {sample.session for sample in latest.sessions} if latest else None
             if stepped or known != {sample.session for sample in snapshot.sessions}:
                 self._remembered.clear()
+                self._looked_up = None
         if not 0 <= now - self._pruned_at < HOUR:
             self._store.forget_before(now - evaluator.settings.history.keep_for)
             if now // DAY != self._pruned_at // DAY:
@@ -225,13 +260,10 @@ class Rules(Feature):
             return ()
 
     def _read(self, work_out: Callable[[], T]) -> T:
-        if not self._lock.acquire(timeout=-1 if self._loaded else _WAIT_FOR_LOADING):
+        if not self._loaded.wait(_WAIT_FOR_LOADING):
             raise UnavailableError("the history is still loading; try again in a moment")
-        try:
-            self._load()
+        with self._lock:
             return work_out()
-        finally:
-            self._lock.release()
 
     def _once_a_step(self, name: str, work_out: Callable[[], T]) -> T:
         def recall() -> T:

@@ -1,19 +1,18 @@
-"""history.db: a row for each step, and the open episodes. It is read only at a start."""
+"""history.db: a row for each step of each session, mount and the memory."""
 
 import json
-from collections.abc import Iterable, Iterator
-from heapq import merge
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from math import inf
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from sqlite3 import Row
+from typing import NamedTuple
 
 from kairos_core.database import Database
 from kairos_core.home import Home
-from kairos_core.settings.model import Settings
-from kairos_core.units import HOUR
-from kairos_core.wire import from_json, to_json
 from kairos_rules import leases
-from kairos_rules.episodes import Episode, Episodes, Subject
-from kairos_rules.history import MEMORY, History, Room, SessionTrack, Step, Track
+from kairos_rules.history import MEMORY, Points, Room, SessionTrack, Track
 
 # Rows are in order of time, so that a step's writes touch one page and pruning frees whole ones.
 # Rounded bytes are whole numbers, which SQLite packs into half the space.
@@ -33,7 +32,25 @@ CREATE TABLE room (
 CREATE TABLE episodes (subject TEXT PRIMARY KEY, episode TEXT, recovered_at REAL);
 {leases.SCHEMA}
 """
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 1000
+
+
+class Table(NamedTuple):
+    name: str
+    owner: str
+    figures: tuple[str, ...]
+
+
+USE = Table("use", "session", ("cpu", "memory", "disk", "network"))
+ROOM = Table("room", "place", ("free", "fall", "short", "size"))
+
+
+class SessionName(NamedTuple):
+    # Empty for the machine.
+    id: str
+    name: str
+    project: str
+    shared: bool
 
 
 def history_file(home: Home) -> Path:
@@ -71,35 +88,14 @@ class Store:
                         (end, seconds, *levels[:3], track.size, track.place),
                     )
 
-    def save_episodes(self, episodes: Iterable[Episode]) -> None:
-        rows = [
-            (json.dumps(each.subject), json.dumps(to_json(each)), None)
-            if each.ended_at is None
-            else (json.dumps(each.subject), None, each.ended_at)
-            for each in episodes
-        ]
-        with self.database.transaction() as connection:
-            connection.executemany(
-                "INSERT INTO episodes VALUES (?1, ?2, ?3) ON CONFLICT (subject) DO"
-                " UPDATE SET episode = ?2, recovered_at = coalesce(?3, recovered_at)",
-                rows,
+    def sessions(self) -> dict[int, SessionName]:
+        """By the number that their rows bear."""
+        return {
+            number: SessionName(session, name, project, bool(shared))
+            for number, session, name, project, shared in self.database.query(
+                "SELECT * FROM sessions"
             )
-
-    def load_episodes(self, episodes: Episodes) -> None:
-        for row in self.database.query("SELECT * FROM episodes"):
-            subject = from_json(Subject, json.loads(row["subject"]))
-            if row["episode"]:
-                episodes.open[subject] = from_json(Episode, json.loads(row["episode"]))
-            if row["recovered_at"]:
-                episodes.recovered_at[subject] = row["recovered_at"]
-
-    def sessions(self) -> dict[int, SessionTrack]:
-        """Empty tracks, by the number that their rows bear. The machine's has no id."""
-        tracks = {}
-        for number, session, name, project, shared in self.database.query("SELECT * FROM sessions"):
-            tracks[number] = SessionTrack(session, name, project)
-            tracks[number].shared = bool(shared)
-        return tracks
+        }
 
     def places(self) -> dict[int, tuple[str, str]]:
         """Each room's name and role, by the number that its rows bear."""
@@ -111,28 +107,38 @@ class Store:
         ((first, last),) = self.database.query(sql)
         return first or 0, last or 0
 
-    def rows(self, since: float = 0) -> Iterator[tuple[Any, ...]]:
-        """From both tables in order of time: the time, the table's name, and the other columns."""
-        return merge(self._rows("room", since), self._rows("use", since), key=lambda row: row[0])
+    def rows(self, table: Table, since: float) -> Iterator[Row]:
+        """In order of time: the time, the owner's number, the seconds and the figures."""
+        after: Sequence[float] = (since, 0)
+        while rows := self.database.query(
+            f"SELECT * FROM {table.name} WHERE (time, {table.owner}) > (?, ?)"
+            " ORDER BY 1, 2 LIMIT ?",
+            (*after, _ROWS_AT_ONCE),
+        ):
+            yield from rows
+            after = rows[-1][:2]
 
-    def load_history(self, history: History, settings: Settings, now: float) -> None:
-        sessions, places, tidied_at = self.sessions(), self.places(), 0.0
-        for end, table, number, seconds, *levels in self.rows(now - settings.history.keep_for):
-            if end > now:
-                break
-            if table == "room":
-                room = history.room(places[number][0])
-                room.size, room.free = levels.pop(), levels[0]
-                room.record(Step(end, seconds, levels))
-            elif (track := sessions[number]).id:
-                history.sessions.setdefault(track.id, track).record(Step(end, seconds, levels))
-            else:
-                history.machine.record(Step(end, seconds, levels))
-            # Thinned on the way, since memory once taken is seldom given back.
-            if end - tidied_at > 3 * HOUR:
-                history.tidy(tidied_at := end, settings)
-        history.tidy(now, settings)
-        self.database.query("PRAGMA shrink_memory")
+    def stretches(
+        self,
+        table: Table,
+        since: float,
+        until: float,
+        stretch: float,
+        detail_from: float,
+        quiet: Sequence[float],
+        owners: list[int] | None = None,
+    ) -> Iterator[dict[int, list[Points]]]:
+        """For each stretch of time, each owner's figures by its number.
+
+        Before `detail_from`, a figure that stays under its `quiet` level for a whole stretch comes
+        as one point. That is most of them, and SQLite adds up far faster than Python does.
+        """
+        following = f"SELECT min(time) FROM {table.name} WHERE time > ?"
+        while (first := self.database.query(following, (since,))[0][0]) and first <= until:
+            end = min(until, (first // stretch + 1) * stretch)
+            limits = quiet if end <= detail_from else [-inf] * len(quiet)
+            yield self._stretch(table, since, end, limits, owners)
+            since = end
 
     def forget_before(self, moment: float) -> None:
         """Rows from the future stay: it may be the clock that is wrong."""
@@ -149,12 +155,46 @@ class Store:
                 " NOT IN (SELECT id FROM sessions WHERE id != '')"
             )
 
-    def _rows(self, table: str, since: float) -> Iterator[tuple[Any, ...]]:
-        after: tuple[float, int] = (since, 0)
-        owner = "session" if table == "use" else "place"
-        while rows := self.database.query(
-            f"SELECT * FROM {table} WHERE (time, {owner}) > (?, ?) ORDER BY 1, 2 LIMIT ?",
-            (*after, _ROWS_AT_ONCE),
+    def _stretch(
+        self,
+        table: Table,
+        start: float,
+        end: float,
+        quiet: Sequence[float],
+        owners: list[int] | None,
+    ) -> dict[int, list[Points]]:
+        # Infinity marks a figure that is high or has a gap, and so is needed row by row.
+        means = ", ".join(
+            f"CASE WHEN NOT count({each}) THEN NULL"
+            f" WHEN count({each}) = count(*) AND max({each}) < ?{place}"
+            " AND abs(max(time) - min(time - seconds) - sum(seconds)) < 0.001"
+            f" THEN sum({each} * seconds) / sum(seconds) ELSE 9e999 END"
+            for place, each in enumerate(table.figures, 4)
+        )
+        # The owners are a parameter, since each new statement would stay in SQLite's cache.
+        within = (
+            f"FROM {table.name} WHERE time > ?1 AND time <= ?2"
+            f" AND (?3 = 'null' OR {table.owner} IN (SELECT value FROM json_each(?3)))"
+        )
+        found: dict[int, list[Points]] = {}
+        loud = []
+        for number, last, seconds, *levels in self.database.query(
+            f"SELECT {table.owner}, max(time), sum(seconds), {means} {within} GROUP BY 1",
+            (start, end, json.dumps(owners), *quiet),
         ):
-            yield from ((time, table, *rest) for time, *rest in rows)
-            after = rows[-1][:2]
+            found[number] = [[(last, seconds, level)] for level in levels]
+            if inf in levels:
+                loud.append(number)
+        if loud:
+            rows = self.database.query(
+                f"SELECT * {within} ORDER BY 2, 1", (start, end, json.dumps(loud))
+            )
+            for number, own in groupby(rows, itemgetter(1)):
+                times, _, lengths, *columns = zip(*own, strict=True)
+                found[number] = [
+                    list(zip(times, lengths, column, strict=True))
+                    if merged[0][2] == inf
+                    else merged
+                    for merged, column in zip(found[number], columns, strict=True)
+                ]
+        return found

@@ -1,11 +1,15 @@
 """What is normal for a session: its own means, its peaks, and the other sessions."""
 
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from kairos_core.resources import Resource
 from kairos_core.settings.unusual_use import UnusualUseSettings
 from kairos_rules.history import History, SessionTrack
+from kairos_rules.limits import ROUNDING
 from kairos_rules.peaks import Peaks
 from kairos_rules.series import Series
 
@@ -23,11 +27,13 @@ def own_usuals(series: Series, before: float, rules: UnusualUseSettings) -> Iter
 
 class _Everyone(NamedTuple):
     made_at: float
-    # Each session's total, and the seconds that were observed.
-    totals: dict[SessionTrack, tuple[float, float]]
-    # The means of those with enough history, in order, and each one's place among them.
-    means: list[float]
-    ranks: dict[SessionTrack, int]
+    resource: Resource
+    window: tuple[float, float]
+    # A total and the seconds that were observed: of each session that has a track, and by project.
+    sessions: dict[str, tuple[float, float]]
+    projects: dict[str, tuple[float, float]]
+    # Of the sessions with enough history, in order.
+    means: "array[float]"
 
 
 class Usuals:
@@ -53,15 +59,11 @@ class Usuals:
     ) -> float | None:
         """From its project's sessions taken together, however short each was; else the others'."""
         everyone = self._everyone(resource, now, self._rules.usuals.week, window)
-        if track.project:
-            kin = [
-                found
-                for other, found in everyone.totals.items()
-                if other.project == track.project and other is not track
-            ]
-            seen = sum(seconds for _, seconds in kin)
-            if seen and seen >= self._enough:
-                return sum(total for total, _ in kin) / seen
+        if track.project in everyone.projects:
+            total, seen = everyone.projects[track.project]
+            own_total, own_seen = self._own(everyone, track)
+            if seen - own_seen >= max(self._enough * ROUNDING, 1):
+                return max(0.0, total - own_total) / (seen - own_seen)
         return self._median(everyone, track)
 
     def others_day(self, track: SessionTrack, resource: Resource, now: float) -> float | None:
@@ -92,11 +94,25 @@ class Usuals:
         since = now - self._rules.windows.hour
         self._peaks = {key: peaks for key, peaks in self._peaks.items() if key[0].seen_at > since}
 
+    def forget(self, track: SessionTrack) -> None:
+        self._heavy = {key: heavy for key, heavy in self._heavy.items() if key[0] is not track}
+        self._peaks = {key: peaks for key, peaks in self._peaks.items() if key[0] is not track}
+
+    def _own(self, everyone: _Everyone, track: SessionTrack) -> tuple[float, float]:
+        """What it has put into everyone's figures."""
+        if own := everyone.sessions.get(track.id):
+            return own
+        ended = self._history.ended.get(track.id)
+        if ended and not ended.shared:
+            return ended.between(everyone.resource, *everyone.window)
+        return 0.0, 0.0
+
     def _median(self, everyone: _Everyone, track: SessionTrack) -> float | None:
         """Of the others. The means are in order, so leaving one out is a shift of the middle."""
-        means, own = everyone.means, everyone.ranks.get(track)
+        means, (total, seen) = everyone.means, self._own(everyone, track)
+        own = bisect_left(means, total / seen) if seen and seen >= self._enough else None
         count = len(means) - (own is not None)
-        if not count:
+        if count < 1:
             return None
         low, high = ((n + (own is not None and n >= own)) for n in ((count - 1) // 2, count // 2))
         return (means[low] + means[high]) / 2
@@ -108,17 +124,27 @@ class Usuals:
         lifetime = self._rules.windows.short if lag else self._rules.windows.hour / 2
         if known and 0 <= now - known.made_at < lifetime:
             return known
-        totals = {
-            track: found
-            for track in self._history.sessions.values()
+        history, window = self._history, (now - lag - span, now - lag)
+        sessions = {
+            session: track.use[resource].between(*window)
+            for session, track in history.sessions.items()
             if not track.shared
-            and (found := track.use[resource].between(now - lag - span, now - lag))[1]
         }
-        means = {
-            track: total / seen for track, (total, seen) in totals.items() if seen >= self._enough
-        }
-        ranked = sorted(means, key=means.__getitem__)
-        ranks = {track: rank for rank, track in enumerate(ranked)}
-        known = _Everyone(now, totals, [means[track] for track in ranked], ranks)
+        projects: dict[str, tuple[float, float]] = {}
+        means = []
+        for project, (total, seen) in chain(
+            ((history.sessions[session].project, use) for session, use in sessions.items()),
+            (
+                (e.project, e.between(resource, *window))
+                for e in history.ended.values()
+                if not e.shared
+            ),
+        ):
+            if project and seen:
+                kin_total, kin_seen = projects.get(project, (0.0, 0.0))
+                projects[project] = kin_total + total, kin_seen + seen
+            if seen and seen >= self._enough:
+                means.append(total / seen)
+        known = _Everyone(now, resource, window, sessions, projects, array("d", sorted(means)))
         self._everyones[resource, span, lag] = known
         return known

@@ -2,14 +2,12 @@
 
 from itertools import pairwise
 
-from kairos_core.errors import NotFoundError
 from kairos_core.insight import MAX_CHART_POINTS, Chart, Outlook, Recorded, Standing
 from kairos_core.resources import Resource
-from kairos_core.text import printable
 from kairos_rules.conditions import disk_low
 from kairos_rules.episodes import Subject
 from kairos_rules.evaluator import Evaluator
-from kairos_rules.history import MEMORY, Room, SessionTrack
+from kairos_rules.history import MEMORY, History, Room, SessionTrack
 from kairos_rules.limits import disk_floor
 from kairos_rules.series import Series
 from kairos_rules.session_rules import UNUSUAL_USE
@@ -18,15 +16,12 @@ from kairos_rules.verdicts import RoomCase
 SPARKLINE_POINTS = 30
 
 
-def find_track(evaluator: Evaluator, session: str) -> SessionTrack:
-    if track := evaluator.history.sessions.get(session):
-        return track
-    raise NotFoundError(f"there is no history for the session {printable(session)!r}")
-
-
-def recorded(evaluator: Evaluator) -> list[Recorded]:
-    tracks = sorted(evaluator.history.sessions.values(), key=lambda track: -track.seen_at)
-    return [Recorded(track.id, track.name, track.seen_at) for track in tracks]
+def recorded(history: History) -> list[Recorded]:
+    found = [
+        Recorded(session, each.name, each.seen_at)
+        for session, each in (history.ended | history.sessions).items()
+    ]
+    return sorted(found, key=lambda each: -each.last_seen)
 
 
 def usual_and_threshold(
@@ -53,12 +48,16 @@ def standing(evaluator: Evaluator, track: SessionTrack, resource: Resource) -> S
 
 
 def chart(
-    evaluator: Evaluator, resource: Resource, now: float, span: float, session: str, points: int
+    evaluator: Evaluator,
+    track: SessionTrack,
+    resource: Resource,
+    now: float,
+    span: float,
+    points: int,
 ) -> Chart:
-    if not session:
-        return Chart(*_plot(evaluator.history.machine.use[resource], now, span, points))
-    track = find_track(evaluator, session)
     plotted = _plot(track.use[resource], now, span, points)
+    if track is evaluator.history.machine:
+        return Chart(*plotted)
     return Chart(*plotted, *usual_and_threshold(evaluator, track, resource))
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from kairos_cli.daemon.heap import LONGEST_PAUSE, HeapTrimmer
 from kairos_core.home import Home
 from kairos_core.units import DAY, MB
 from tests.benchmarks.peers import MIB, print_table
@@ -75,6 +76,9 @@ class Month:
                 self._answer(number, tool)
         self._report_from_outside()
         self.daemon.step()
+        # In the daemon this loop belongs to the runner, and not to the wiring.
+        if self.minute % (LONGEST_PAUSE // STEP) == 0:
+            HeapTrimmer().tick()
 
     def _replace_a_session(self):
         self.started += 1

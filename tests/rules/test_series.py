@@ -27,17 +27,27 @@ def test_a_window_holds_exactly_the_minutes_observed_in_it(minutes, start, lengt
 def test_thinning_keeps_the_total_and_every_gap(minutes, quiet):
     series, end = series_of(minutes), 60 * len(minutes)
     before = series.between(0, end)
-    series.thin(end, 300, quiet)
+    series.thin(end, 300, 1200, quiet)
+    series.merge_quiet(end, 3600, quiet)
 
     assert series.between(0, end) == before
     for number, level in enumerate(minutes):
         assert (series.mean(60 * number, 60 * number + 60) is None) == (level is None)
 
 
+@given(MINUTES, st.integers(0, 120))
+def test_a_series_takes_over_what_came_before_it(minutes, split):
+    whole, later = series_of(minutes), series_of([None] * split + minutes[split:])
+    later.prepend(series_of(minutes[:split]))
+
+    for number in range(len(minutes) + 1):
+        assert later.between(0, 60 * number) == pytest.approx(whole.between(0, 60 * number))
+
+
 @given(st.integers(10, 20))
 def test_thinning_keeps_the_height_of_a_burst_wherever_it_falls(onset):
     series = series_of([0] * onset + [7] * 10 + [0] * 60)
-    series.thin(3600, 300, quiet=1)
+    series.thin(3600, 300, 1200, quiet=1)
 
     assert len(series.ends) < 45
     assert series.largest_total(600, 0, 3600) == pytest.approx(7 * 600)

@@ -4,13 +4,10 @@ from dataclasses import replace
 import pytest
 
 from kairos_core.ask_policy import occasions
-from kairos_core.errors import UnavailableError
 from kairos_core.evidence import Command
 from kairos_core.features import Status
 from kairos_core.resources import Resource
 from kairos_core.units import DAY, GB, HOUR, MB, MINUTE
-from kairos_rules.service import Rules
-from kairos_rules.store import Store
 from tests.support.history import fill_history
 from tests.support.rules import Rig
 from tests.support.settings import settings_from
@@ -93,6 +90,15 @@ def test_use_that_recovered_before_a_restart_does_not_fire_again(rig):
     rig.session("api", disk_write_rate=1.5 * MB)
     rig.run(10 * MINUTE)
     assert not rig.firing()
+
+
+def test_use_whose_alert_was_ended_unrecovered_still_counts_after_a_restart(writing):
+    writing.settings = settings_from("unusual_use: {enabled: false}")
+    writing.run(MINUTE)
+    writing.settings = settings_from("")
+    writing.start()
+    writing.run(2 * MINUTE)
+    assert writing.firing()
 
 
 def test_a_resolution_waits_for_the_responder_even_across_a_restart(writing):
@@ -282,20 +288,6 @@ def test_usuals_and_thresholds_are_metrics(home, clock):
     found = {s.name: s.value for metric in rig.rules.collect() for s in metric.samples}
     assert 0.3 * GB < found["kairos_session_usual_memory_bytes"] < 0.5 * GB
     assert found["kairos_session_threshold_memory_bytes"] == 2 * GB
-
-
-def test_a_request_does_not_wait_for_the_history_to_load(rig, monkeypatch):
-    rules = Rules(rig.home, lambda: rig.settings, rig.clock, rig, rig, rig)
-    refused = []
-
-    def ask_meanwhile(*_):
-        with pytest.raises(UnavailableError, match="still loading") as error:
-            rules.standings()
-        refused.append(error)
-
-    monkeypatch.setattr(Store, "load_history", ask_meanwhile)
-    rules.tick()
-    assert refused
 
 
 def test_a_mount_that_goes_away_ends_its_alert(rig):

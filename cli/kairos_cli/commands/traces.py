@@ -34,7 +34,7 @@ def export(home: Home, file: Path | None, since: str | None, force: bool, as_jso
 
     It goes to FILE, gzipped if that ends in .gz, or else to standard output.
     """
-    from kairos_rules.replay import recorded_rows
+    from kairos_rules.recorded import recorded_rows
     from kairos_rules.traces import MACHINE_COLUMNS, USE_COLUMNS, write_trace
 
     try:
@@ -86,7 +86,7 @@ def replay(home: Home, trace: Path | None, as_json: bool) -> None:
     Nothing is sent. With --config it shows what other settings would have done.
     """
     from kairos_core.settings.store import load_settings
-    from kairos_rules.replay import recorded_rows
+    from kairos_rules.recorded import recorded_rows
     from kairos_rules.replay import replay as run
     from kairos_rules.traces import read_trace
 
@@ -98,7 +98,7 @@ def replay(home: Home, trace: Path | None, as_json: bool) -> None:
             source = Path("/dev/stdin") if str(trace) == "-" else trace
             events = list(run(read_trace(source, progress), settings))
         elif store := _recorded(home):
-            known = {track.id: track for track in store.sessions().values()}
+            known = {name.id: name for name in store.sessions().values()}
             events = list(run(recorded_rows(store, 0, progress), settings, known))
         else:
             raise BadInputError("no history is recorded yet; name a trace, or run `kairos up`")
