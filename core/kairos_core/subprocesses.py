@@ -6,8 +6,8 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -76,6 +76,7 @@ def run_command(
 
     Each stream keeps `limit` bytes: the first, or with `keep_end` the last. The whole group is
     killed at the timeout or on `cancel`, and also after an ordinary exit unless `leave_background`.
+    A string is the user's own command and may never end, so it also dies with this process.
     `on_start` is given the pid before the command is given its input.
     """
     began = time.monotonic()
@@ -95,7 +96,12 @@ def run_command(
         raise CannotStartError(printable(f"cannot run {argv[0]}: {error}", 400)) from None
     pipes = _Pipes(process, stdin, limit, keep_end)
     timed_out = cancelled = False
+    held = ExitStack()
     try:
+        if isinstance(command, str):
+            # On a machine with no room for one more process, the command goes on without.
+            with suppress(OSError):
+                held.enter_context(_tether(process.pid))
         if on_start:
             on_start(process.pid)
         while process.poll() is None and not (timed_out or cancelled):
@@ -108,6 +114,7 @@ def run_command(
             end_command(process.pid)
         elif not leave_background:
             _kill_group(process.pid)
+        held.close()
         pipes.drain()
     # A process stuck on a dead network mount does not die even now, and must not hold its caller.
     with suppress(subprocess.TimeoutExpired):
@@ -138,6 +145,22 @@ def end_command(pid: int) -> None:
     for descendant in descendants:
         with suppress(psutil.Error):
             descendant.kill()
+
+
+@contextmanager
+def _tether(leader: int) -> Iterator[None]:
+    """Has a shell kill the group when its input closes, as it does even at our kill -9."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", f"read -r _; kill -s KILL -- -{leader}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 def _kill_group(leader: int) -> None:

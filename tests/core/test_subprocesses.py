@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 import threading
 
@@ -61,3 +62,16 @@ def test_a_child_in_the_background_is_not_waited_for(leave):
 def test_a_missing_program_is_named():
     with pytest.raises(CannotStartError, match="no-such-program"):
         run_command(["no-such-program"], timeout=1)
+
+
+def test_a_shell_command_and_its_children_die_with_a_caller_that_is_killed(tmp_path):
+    pids = tmp_path / "pids"
+    script = (
+        "import sys; from kairos_core.subprocesses import run_command;"
+        "run_command(sys.argv[1], timeout=600, stdin=b'begin\\n')"
+    )
+    command = f"read -r _; sleep 600 & echo $$ $! > {pids}; wait"
+    with subprocess.Popen([sys.executable, "-c", script, command]) as caller:
+        started = wait_for(lambda: pids.exists() and pids.read_text().split())
+        caller.kill()
+    wait_for(lambda: all(is_gone(int(pid)) for pid in started))
