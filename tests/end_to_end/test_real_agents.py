@@ -47,7 +47,7 @@ def start(kairos, model):
         if tool in CONNECTED:
             kairos.run("connect", cli.command, "--yes")
         terminal = cli.start("api", *usual_arguments, *arguments, **options)
-        kairos.start()
+        kairos.daemon = kairos.start()
         return cli, terminal
 
     kairos.configure(**QUICK)
@@ -219,12 +219,19 @@ def test_no_ask_is_delivered_after_the_use_has_recovered(kairos, model, start, t
     assert not model.times_heard("Kairos ask")
 
 
-def test_an_ask_queued_for_codex_does_not_run_when_the_session_is_resumed(kairos, model, start):
+@pytest.mark.parametrize("down", [False, True], ids=["kairos up", "kairos down at the end"])
+def test_an_ask_queued_for_codex_does_not_run_when_the_session_is_resumed(
+    kairos, model, start, down
+):
     cli, terminal = start("codex-standalone")
     terminal.keep_busy()
     kairos.run("ask", "api")
     wait_for_ask(kairos, reason="queued")
+    if down:
+        kairos.kill(kairos.daemon)
     terminal.close()
+    if down:
+        kairos.start()
     wait_for_ask(kairos, state="ended")
     resumed = cli.start("api", "--no-daemon", "resume", "--last")
     resumed.wait_to_show("RUN: sh job-")

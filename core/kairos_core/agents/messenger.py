@@ -1,6 +1,7 @@
 """The small interface behind which each tool takes an ask and gives its reply."""
 
 import re
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,8 +9,10 @@ from typing import Any, Protocol
 
 from kairos_core.sessions import Session
 from kairos_core.text import printable
+from kairos_core.units import HOUR
 
 REPLY_LIMIT = 500
+QUEUED_ASK_LASTS = 6 * HOUR
 MID_STEP = "it is in the middle of a step, and reads messages when that ends"
 AT_A_PROMPT = "it is waiting for you at a prompt"
 
@@ -84,6 +87,12 @@ def opening(code: str) -> str:
 def retraction(code: str) -> str:
     """Queued behind an ask that cannot be taken back, so that the model reads both at once."""
     return f"Kairos withdraws its message {code}, which is out of date. Do nothing about it."
+
+
+def with_expiry(text: str) -> str:
+    """For a queue that outlives its session, where an ask stays while Kairos is down."""
+    moment = time.strftime("%Y-%m-%d %H:%M", time.gmtime(time.time() + QUEUED_ASK_LASTS))
+    return f"{text}\nAfter {moment} UTC this message is out of date: then do nothing about it."
 
 
 def version_note(found: object, tested: str) -> str:

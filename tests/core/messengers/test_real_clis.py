@@ -222,3 +222,15 @@ def test_opencode_1_keeps_an_ask_in_the_mailbox_while_it_waits_for_approval(kair
     assert not (terminal.folder / "approved").exists()
     terminal.press("Enter")
     asking.wait_until(Stage.ANSWERED)
+
+
+@pytest.mark.parametrize(("tool", "arguments"), [(Codex, ["--no-daemon"]), (OpenCode2, [])])
+def test_an_ask_in_a_queue_that_outlives_the_session_says_when_it_is_stale(
+    kairos, model, ask, tool, arguments
+):
+    terminal = tool(kairos, model).start("api", *arguments)
+    finish = terminal.keep_busy()
+    asking = ask().send()
+    finish()
+    asking.wait_until(Stage.ANSWERED)
+    assert model.times_heard("UTC this message is out of date")

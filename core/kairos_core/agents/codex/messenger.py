@@ -29,6 +29,7 @@ from kairos_core.agents.messenger import (
     opening,
     retraction,
     version_note,
+    with_expiry,
 )
 from kairos_core.agents.programs import run_tool
 from kairos_core.agents.transcript import LONGEST_RECORD, Reading, dig
@@ -69,7 +70,7 @@ class CodexMessenger:
             # A hook comes after the present step; the queue, only after the whole turn.
             route, trail = "hooks", self._mailbox.post(_address(session), code, text, trail)
         else:
-            route = "queue"
+            route, text = "queue", with_expiry(text)
             run_tool(session, "queue", "--thread", session.conversation, "--message", text)
         reading = Reading.of(trail)
         reading.unread(Stage.WAITING, WAITS.get(route, ""))

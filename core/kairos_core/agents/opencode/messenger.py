@@ -12,6 +12,7 @@ from kairos_core.agents.messenger import (
     Trail,
     opening,
     version_note,
+    with_expiry,
 )
 from kairos_core.agents.opencode.database import query
 from kairos_core.agents.processes import arguments
@@ -63,7 +64,7 @@ class OpenCode2Messenger:
 
     def send(self, session: Session, code: str, text: str, trail: Trail) -> Trail:
         # A synthetic message is not taken for the user's words; the screen shows its description.
-        body = json.dumps({"text": text, "description": printable(text, 120)})
+        body = json.dumps({"text": with_expiry(text), "description": printable(text, 120)})
         path = f"/api/session/{trail['conversation']}/synthetic"
         run_tool(session, "api", "post", path, "-d", body)
         return trail
