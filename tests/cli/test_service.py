@@ -53,6 +53,7 @@ def test_install_starts_a_working_daemon_and_uninstall_removes_it(kairos, tmp_pa
     calls = stand_in(tmp_path, "systemctl")
     kairos.environment["PATH"] = f"{tmp_path}:{kairos.environment['PATH']}"
     kairos.environment["SECRET_KEY"] = "hunter2"
+    kairos.environment["GEMINI_CLI_HOME"] = str(tmp_path)
     installing = kairos.spawn(["kairos", "service", "install"], stdout=subprocess.PIPE, text=True)
     wait_for(lambda: "--user restart kairos.service" in calls())
     unit = kairos.user_home / ".config/systemd/user/kairos.service"
@@ -65,6 +66,7 @@ def test_install_starts_a_working_daemon_and_uninstall_removes_it(kairos, tmp_pa
         in installing.communicate()[0]
     )
     assert "hunter2" not in unit.read_text()
+    assert f"GEMINI_CLI_HOME={tmp_path}" in unit.read_text()
     assert "KillMode=process" in unit.read_text()
 
     kairos.run("service", "uninstall")
