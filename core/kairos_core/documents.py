@@ -17,11 +17,17 @@ from kairos_core.text import printable
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
-# Counted with every alias expanded, which is what makes an alias bomb harmless.
-MAX_VALUES = 100_000
+MAX_TEXT_LENGTH = 100_000
+# Both are counted with every alias expanded, which is what makes an alias bomb harmless.
+MAX_VALUES = 50_000
+MAX_CHARACTERS = MAX_BYTES
 MAX_ERRORS_SHOWN = 10
+# Not `~`, which is the home folder.
+NULLS = ("", "null", "Null", "NULL")
 JSON_MEND = "JSON takes only double quotes, no comments and no trailing commas"
 YAML_MEND = "check the indentation, and quote a value that holds `: ` or starts with ! * @ or {"
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
+TOO_MANY = f"more than the limit of {MAX_VALUES:,} values"
 
 Key = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -91,11 +97,9 @@ def read_document(path: Path) -> Document:
 def parse_document(text: str, source: str, *, is_json: bool = False) -> Document:
     try:
         if is_json:
-            # Read again as YAML, for its limits and its check on repeated keys. Valid JSON has
-            # tabs only as white space, which YAML does not take.
             data = json.loads(text) if text.strip() else None
-            lines = _Builder(source).build(text.replace("\t", " ")).lines
-            return Document(source, data, lines)
+            # Read again as YAML, for its lines, its limits and its check on repeated keys.
+            return Document(source, data, _Builder(source).build(_json_as_yaml(text)).lines)
         return _Builder(source).build(text)
     except json.JSONDecodeError as error:
         raise BadInputError(
@@ -103,27 +107,21 @@ def parse_document(text: str, source: str, *, is_json: bool = False) -> Document
         ) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabs = "'\\t'" in str(error.problem)
+        # Newer versions of libyaml have a limit too, and reach it while they look ahead.
+        if "nesting depth" in str(error.problem):
+            raise BadInputError(f"{source}:{line}: {TOO_DEEP}") from None
+        tabs = re.match(r" *\t", "".join(text.splitlines()[line - 1 : line]))
         mend = "indent with spaces, not tabs" if tabs else YAML_MEND
         raise BadInputError(f"{source}:{line}: not valid YAML: {error.problem}; {mend}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise BadInputError(f"{source}: cannot be read: {printable(str(error))}") from None
     except RecursionError:
-        raise BadInputError(f"{source}: nested deeper than the limit of {MAX_DEPTH}") from None
+        raise BadInputError(f"{source}: {TOO_DEEP}") from None
 
 
-class _Loader(yaml.BaseLoader):
-    def fetch_flow_collection_start(self, token: Any) -> None:
-        # The scanner would otherwise spend seconds on a line of open brackets.
-        if self.flow_level > MAX_DEPTH:
-            raise RecursionError
-        super().fetch_flow_collection_start(token)
-
-    def fetch_tag(self) -> None:
-        # YAML would take the `!` of `!down` for a tag and drop it, which inverts the meaning.
-        raise yaml.scanner.ScannerError(
-            problem="a value starts with !", problem_mark=self.get_mark()
-        )
+def _json_as_yaml(text: str) -> str:
+    """YAML takes no tab in front of a line, and no character that is escaped in two halves."""
+    return re.sub(r"\\u[dD]", r"\\u0", text.replace("\t", " "))
 
 
 class _Builder:
@@ -131,31 +129,57 @@ class _Builder:
         self._source = source
         self._lines: dict[Key, int] = {}
         self._values = 0
+        self._characters = 0
 
     def build(self, text: str) -> Document:
-        root = yaml.compose(text, _Loader)
+        self._screen(text)
+        root = yaml.compose(text, yaml.CBaseLoader)
         return Document(self._source, root and self._value(root, ()), self._lines)
+
+    def _screen(self, text: str) -> None:
+        """Before there is a tree, since libyaml builds one of any size and depth."""
+        depth = 0
+        for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise self._error(event, TOO_DEEP)
+            # A value has at most a key, a start and an end.
+            if count > 3 * MAX_VALUES:
+                raise self._error(event, TOO_MANY)
+            # YAML would take the `!` of `!down` for a tag and drop it, which inverts the meaning.
+            if getattr(event, "tag", None):
+                raise self._error(event, "a value starts with !; put quotes around it")
 
     def _value(self, node: yaml.Node, key: Key) -> Any:
         self._values += 1
         if self._values > MAX_VALUES:
-            raise self._error(node, f"more than the limit of {MAX_VALUES:,} values")
+            raise self._error(node, TOO_MANY)
         if len(key) > MAX_DEPTH:
-            raise self._error(node, f"nested deeper than the limit of {MAX_DEPTH}")
+            raise self._error(node, TOO_DEEP)
         self._lines.setdefault(key, node.start_mark.line + 1)
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)
         if isinstance(node, yaml.ScalarNode):
-            return None if node.style is None and node.value in ("", "null") else node.value
+            return None if not node.style and node.value in NULLS else self._text(node)
         return [self._value(item, (*key, index)) for index, item in enumerate(node.value)]
+
+    def _text(self, node: yaml.ScalarNode) -> str:
+        text: str = node.value
+        self._characters += len(text)
+        if len(text) > MAX_TEXT_LENGTH:
+            raise self._error(node, f"longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+        if self._characters > MAX_CHARACTERS:
+            raise self._error(node, "its aliases make it larger than the limit of 1 MB")
+        return text
 
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for name_node, value_node in node.value:
-            name = name_node.value
-            if not isinstance(name, str):
+            if not isinstance(name_node, yaml.ScalarNode):
                 raise self._error(name_node, "a key must be text; put quotes around this value")
+            name = self._text(name_node)
             if name in own:
                 raise self._error(name_node, f"{printable(name)} is set twice; keep one")
             inner = (*key, plain_key(name))
@@ -167,5 +191,5 @@ class _Builder:
                 own[name] = value
         return merged | own
 
-    def _error(self, node: yaml.Node, cause: str) -> BadInputError:
+    def _error(self, node: Any, cause: str) -> BadInputError:
         return BadInputError(f"{self._source}:{node.start_mark.line + 1}: {cause}")

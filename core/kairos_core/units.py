@@ -40,7 +40,9 @@ def parse_duration(text: str) -> float:
         return 0.0
     parts = _DURATION_PART.findall(cleaned)
     if not parts or _DURATION_PART.sub("", cleaned) or any(u not in _SECONDS for _, u in parts):
-        raise ValueError(f"{text!r} is not a duration; write it with a unit, like 45s, 10m or 6h")
+        raise ValueError(
+            f"{_shown(text)} is not a duration; write it with a unit, like 45s, 10m or 6h"
+        )
     return sum(float(number) * _SECONDS[unit] for number, unit in parts)
 
 
@@ -48,7 +50,7 @@ def parse_size(text: str) -> float:
     """Bytes in `2gb`, `500 MB` or `1 GiB`. GB is 10^9 bytes."""
     match = _SIZE.fullmatch(text.strip().lower())
     if not match or match[2] not in _BYTES:
-        raise ValueError(f"{text!r} is not a size; write it like 500MB or 2.5GB")
+        raise ValueError(f"{_shown(text)} is not a size; write it like 500MB or 2.5GB")
     return float(match[1]) * _BYTES[match[2]]
 
 
@@ -60,7 +62,11 @@ def parse_time_of_day(text: str) -> time:
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
         if minute < 60 and (1 <= hour <= 12 if half else hour < 24):
             return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
-    raise ValueError(f"{text!r} is not a time of day; write it like 23:00 or 11pm")
+    raise ValueError(f"{_shown(text)} is not a time of day; write it like 23:00 or 11pm")
+
+
+def _shown(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
 def format_number(value: float) -> str:

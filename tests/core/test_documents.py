@@ -1,8 +1,10 @@
+import json
 import os
+import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kairos_core.documents import parse_document, read_document
@@ -22,6 +24,7 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("k.yaml", b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n").encode()),
         ("k.yaml", b"Sample-Interval: 10 S\nQUIET_HOURS:\n  Start: 23:00\nbrake: Off\nwatches:\n"),
         ("k.yaml", b"# mine\n---\n\nsample_interval: 10 seconds  # slower\nbrake: false\n"),
+        ("k.yaml", b"sample_interval:\t10s\t# slower\t\nwatches: NULL\n"),
         ("k.json", b'{\n\t"sample_interval": 10,\n\t"quiet_hours": {"start": "11pm"}\n}'),
         ("k.conf", b'{\n\t"sample_interval": "10s",\n\t"watches": null\n}'),
     ],
@@ -44,10 +47,18 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content
         ),
         ("sessions: {only_under: src}", "'src' is not a full path; start it with / or ~/"),
         ("sessions:\n\ttools: []", "indent with spaces, not tabs"),
-        ("host: !down", ":1: not valid YAML: a value starts with !"),
+        ("host: !down", ":1: a value starts with !; put quotes"),
         ("host: */5 * * * *", "quote a value"),
         ("just words", "kairos.yaml: expected keys with values"),
-        (ALIAS_BOMB, "more than the limit of 100,000 values"),
+        (ALIAS_BOMB, "more than the limit of 50,000 values"),
+        (f"a: &a {'x' * 90_000}\nb: [{'*a,' * 20}]", "aliases make it larger than the limit"),
+        (f"a: &a {'x' * 90_000}\nb: [{'{*a : b},' * 20}]", "aliases make it larger than the limit"),
+        (f"host: {'x' * 100_001}", "longer than the limit of 100,000 characters"),
+        ("- " * 100_000, "nested deeper than the limit"),
+        (f"watches: [{'a,' * 201}]", "watches: 201 entries are more than the limit of 200"),
+        ("sessions: {tools: [{name: a, command: 'a{99999999999}'}]}", "not a regular expression"),
+        ("machine: {disk: {floor: 10}}", "floor: '10' needs a unit"),
+        ("sessions:\n  only_under: ~/src, ~/work", "only_under: write a list like [a, b]"),
         ("a: &a [*a]", "nested deeper than the limit"),
         ("[" * 100_000, "nested deeper than the limit"),
     ],
@@ -57,6 +68,12 @@ def test_a_mistake_names_its_place_and_its_mend(text, message):
     with pytest.raises(BadInputError) as error:
         settings_from(text)
     assert message in str(error.value)
+
+
+def test_json_may_spell_a_character_in_two_halves():
+    assert parse_document(json.dumps({"host": "\U0001f4bb"}), "k", is_json=True).data == {
+        "host": "\U0001f4bb"
+    }
 
 
 def test_a_file_that_is_too_large_not_text_or_a_pipe_is_no_trap(tmp_path):
@@ -81,3 +98,27 @@ def test_any_input_gives_settings_or_a_clear_error(data, text):
     for document in (lambda: parse_document(text, "k"), lambda: parse_document(repr(data), "k")):
         with suppress(BadInputError):
             assert isinstance(document().validate(Settings), Settings)
+
+
+PIECES = [
+    *":-?,[]{}#&*!|>'\"%\\\n\t \0\x85",
+    ": ",
+    "- ",
+    "&a ",
+    "*a",
+    "<<: ",
+    "---",
+    "host",
+    "\\ud800",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.booleans())
+def test_any_syntax_gives_plain_data_or_an_error_that_names_the_file(text, is_json):
+    try:
+        data = parse_document(text, "k.yaml", is_json=is_json).data
+    except BadInputError as error:
+        assert re.fullmatch(r"k\.yaml:.+", str(error))  # noqa: PT017
+    else:
+        assert json.loads(json.dumps(data)) == data

@@ -1,3 +1,4 @@
+import math
 from datetime import time
 
 import pytest
@@ -66,3 +67,19 @@ def test_a_written_size_reads_back_close(size):
 )
 def test_durations_in_words(seconds, text):
     assert units.format_duration(seconds) == text
+
+
+@pytest.mark.parametrize("parse", [units.parse_duration, units.parse_size])
+@given(pieces=st.lists(st.sampled_from([*"019.,-e mhGBi\u0663", "9" * 20, "inf"]), max_size=6))
+def test_any_text_is_a_finite_amount_or_is_refused_with_an_example(parse, pieces):
+    try:
+        outcome = 0 <= parse("".join(pieces)) < math.inf
+    except ValueError as error:
+        outcome = "write it" in str(error)
+    assert outcome
+
+
+@given(st.times())
+def test_a_time_of_day_reads_the_same_on_either_clock(moment):
+    typed = (f"{moment:%H:%M}", f"{moment:%I:%M %p}", f"{moment.hour}.{moment:%M}")
+    assert {units.parse_time_of_day(text) for text in typed} == {time(moment.hour, moment.minute)}

@@ -75,7 +75,17 @@ def parse(text: str, known: Collection[str]) -> Node:
         raise error.orig_exc from None
     if any(depth > MAX_DEPTH for _, depth in walk(root)):
         raise ExpressionError(f"nested deeper than the limit of {MAX_DEPTH}")
+    _refuse_lone_values(root)
     return root
+
+
+def _refuse_lone_values(node: Node) -> None:
+    """`job == "a" || "b"` would always hold, as would a whole condition in two pairs of quotes."""
+    if isinstance(node, Literal) and node.kind is not Kind.FLAG:
+        mend = "compare it with a name, like a == 1 || a == 2"
+        raise ExpressionError(f"a value alone tests nothing; {mend}", node.position)
+    for operand in node.operands if isinstance(node, Logic) else ():
+        _refuse_lone_values(operand)
 
 
 def _explain(error: UnexpectedInput, text: str) -> ExpressionError:
@@ -130,6 +140,9 @@ class _Builder(Transformer_NonRecursive[Token, Node]):
         return Literal(text, Kind.TEXT, _position(token))
 
     def quantity(self, token: Token) -> Literal:
+        if number := re.fullmatch(r"([-.\d]+)\s*M", token):
+            choice = f"write {number[1]}MB or {number[1]}min"
+            raise ExpressionError(f"M could be megabytes or minutes; {choice}", _position(token))
         sign = -1 if token.startswith("-") else 1
         for kind, read in (
             (Kind.NUMBER, int),

@@ -20,11 +20,16 @@ def look_up(values: object, dotted: str) -> object:
                 return None
         if isinstance(values, Mapping):
             values = values.get(field)
-        elif isinstance(values, list | tuple) and field.isdecimal() and int(field) < len(values):
+        elif isinstance(values, list | tuple) and _is_index(field, values):
             values = values[int(field)]
         else:
             return None
     return values
+
+
+def _is_index(field: str, items: Sequence[object]) -> bool:
+    # `int` refuses thousands of digits.
+    return field.isdecimal() and len(field) < 20 and int(field) < len(items)
 
 
 def as_number(value: object) -> float | None:
@@ -32,7 +37,9 @@ def as_number(value: object) -> float | None:
     if isinstance(value, int | float):
         return None if abs(value) > 1e300 or math.isnan(value) else value
     if isinstance(value, str) and len(value) < 100:
-        for parse in (int, float, parse_duration, parse_size):
+        # `du -h` and `df -h` print megabytes as `500M`.
+        units = (parse_size,) if value.rstrip().endswith("M") else (parse_duration, parse_size)
+        for parse in (int, float, *units):
             with suppress(ValueError):
                 return as_number(parse(value))
     return None

@@ -5,7 +5,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from kairos_core.settings.fields import AnyCase, Duration, FullPath, Section, bad_key
+from kairos_core.settings.fields import (
+    AnyCase,
+    Duration,
+    FullPath,
+    Section,
+    ShellCommand,
+    at_most,
+    bad_key,
+)
 from kairos_core.units import MINUTE
 
 Tool = Annotated[Literal["claude-code", "codex", "gemini", "opencode", "openclaw"], AnyCase]
@@ -17,7 +25,7 @@ Words = Annotated[
 
 class Agent(Section):
     tool: Tool | None = Field(None, description="The tool whose headless mode does the task.")
-    command: str | None = Field(
+    command: ShellCommand | None = Field(
         None,
         description="In place of `tool`: a shell command that reads the task and prints an answer.",
     )
@@ -52,4 +60,4 @@ class TriageSettings(Section):
     daily_cap: int = Field(50, ge=0, description="The most times that it runs in 24 hours.")
 
 
-Agents = dict[str, Agent]
+Agents = Annotated[dict[str, Agent], at_most(100)]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from kairos_core.alerts import Severity
-from kairos_core.settings.fields import AnyCase, OneOrMany, Section
+from kairos_core.settings.fields import AnyCase, OneOrMany, Section, at_most
 
 KINDS = ("desktop", "imessage", "webhook", "url")
 MAX_CHANNELS = 50
@@ -110,7 +110,7 @@ def _name_the_desktop(channels: Any) -> Any:
 
 Channels = Annotated[
     dict[Annotated[str, Field(min_length=1, max_length=60)], Channel],
-    Field(max_length=MAX_CHANNELS),
+    at_most(MAX_CHANNELS),
     BeforeValidator(_name_the_desktop),
 ]
 

@@ -1,6 +1,7 @@
 """The kinds of value that settings and workflows hold."""
 
 import os
+import re
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
@@ -19,7 +20,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from kairos_core.documents import plain_key
-from kairos_core.text import suggestion
+from kairos_core.text import printable, suggestion
 from kairos_core.units import (
     DAY,
     GB,
@@ -30,6 +31,9 @@ from kairos_core.units import (
     parse_size,
     parse_time_of_day,
 )
+
+MAX_PATTERN_LENGTH = 1000
+MAX_COMMAND_LENGTH = 10_000
 
 
 class Section(BaseModel):
@@ -60,6 +64,17 @@ def bad_key(key: str, cause: str) -> PydanticCustomError:
     return PydanticCustomError("bad_key", "{cause}", {"key": key, "cause": cause})
 
 
+def at_most(limit: int) -> BeforeValidator:
+    """Unlike pydantic's `max_length`, it refuses before it has read every item."""
+
+    def count(value: Any) -> Any:
+        if isinstance(value, list | dict) and len(value) > limit:
+            raise ValueError(f"{len(value):,} entries are more than the limit of {limit:,}")
+        return value
+
+    return BeforeValidator(count)
+
+
 def _from_text(parse: Callable[[str], Any]) -> BeforeValidator:
     def read(value: Any) -> Any:
         # pydantic would take JSON's `true` for the number 1.
@@ -81,15 +96,41 @@ def _in_largest_unit(units: dict[str, int]) -> PlainSerializer:
 def _expand_path(path: Path) -> Path:
     expanded = Path(os.path.expandvars(os.path.expanduser(path)))
     if not expanded.is_absolute() or "\0" in str(expanded):
-        raise ValueError(f"{str(path)!r} is not a full path; start it with / or ~/")
+        raise ValueError(f"{printable(str(path))!r} is not a full path; start it with / or ~/")
     return expanded
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str) and "," in value:
+        raise ValueError('write a list like [a, b], or one item with a comma like ["a, b"]')
+    return [value] if isinstance(value, str) else value
+
+
+def _large_size(text: str) -> float:
+    """`floor: 10` never means ten bytes."""
+    size = parse_size(text)
+    if 0 < size < MB and not text.strip()[-1].isalpha():
+        raise ValueError(f"{printable(text, 40)!r} needs a unit; write it like 500MB or 2.5GB")
+    return size
+
+
+def _checked_pattern(pattern: Any) -> Any:
+    if isinstance(pattern, str):
+        if not 0 < len(pattern) <= MAX_PATTERN_LENGTH:
+            raise ValueError(f"a pattern has from 1 to {MAX_PATTERN_LENGTH:,} characters")
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
 
 
 _TEXT_OR_NUMBER = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number"}]})
 
-# Annotations: a choice in any letter case, and a list that may be given as its only item.
+# Annotations: a choice in any letter case, a list that may be given as its only item, a regex.
 AnyCase = _from_text(lambda text: text.strip().lower())
-OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(_as_list)
+IsPattern = BeforeValidator(_checked_pattern)
 
 # Seconds. A JSON number is seconds too.
 Duration = Annotated[
@@ -100,13 +141,9 @@ Duration = Annotated[
     _TEXT_OR_NUMBER,
 ]
 # Bytes.
-Size = Annotated[
-    float,
-    Field(ge=0, le=1e21),
-    _from_text(parse_size),
-    _in_largest_unit({"GB": GB, "MB": MB, "B": 1}),
-    _TEXT_OR_NUMBER,
-]
+_AS_SIZE = _in_largest_unit({"GB": GB, "MB": MB, "B": 1})
+Size = Annotated[float, Field(ge=0, le=1e21), _from_text(_large_size), _AS_SIZE, _TEXT_OR_NUMBER]
+OutputSize = Annotated[float, Field(ge=1, le=MB), _from_text(parse_size), _AS_SIZE, _TEXT_OR_NUMBER]
 # 0 to 1, or a percentage.
 Share = Annotated[
     float,
@@ -121,3 +158,4 @@ TimeOfDay = Annotated[
     WithJsonSchema({"type": "string"}),
 ]
 FullPath = Annotated[Path, AfterValidator(_expand_path)]
+ShellCommand = Annotated[str, Field(min_length=1, max_length=MAX_COMMAND_LENGTH)]

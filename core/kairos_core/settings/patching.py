@@ -44,6 +44,7 @@ HIDDEN = str(SecretStr("any secret"))
 MAX_OVERRIDES = 500
 # Those that change nothing included.
 MAX_PATCH_VALUES = 5000
+MAX_KEY_LENGTH = 200
 MAX_VALUE_LENGTH = 10_000
 
 
@@ -95,7 +96,10 @@ def _wanted(layers: Layers, patch: dict[str, Any]) -> Iterator[Override]:
     for count, (key, value) in enumerate(leaves(patch, empty=True)):
         if count == MAX_PATCH_VALUES:
             raise BadInputError(f"the patch has more than the limit of {MAX_PATCH_VALUES:,} values")
-        name, now = printable(".".join(key)), look_up(present, key)
+        name = printable(".".join(key))
+        if sum(map(len, key)) > MAX_KEY_LENGTH:
+            raise BadInputError(f"{name}: a key is longer than the limit of {MAX_KEY_LENGTH}")
+        now = look_up(present, key)
         if value is None:
             _require_known(name, key, look_up(present, key[:-1]))
         # What a GET returned may be sent back: hidden secrets and closed sections stay as they are.

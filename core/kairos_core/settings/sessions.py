@@ -5,7 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from kairos_core.settings.fields import FullPath, OneOrMany, Section
+from kairos_core.settings.fields import (
+    FullPath,
+    IsPattern,
+    OneOrMany,
+    Section,
+    ShellCommand,
+    at_most,
+)
 
 
 class ToolSettings(Section):
@@ -13,12 +20,16 @@ class ToolSettings(Section):
 
     # Not `\w`: counted, all of Unicode's letters compile to a pattern of 4 MB.
     name: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,40}$", description="What Kairos calls the tool.")
-    command: re.Pattern[str] = Field(description="A pattern for its command line.")
-    deliver: str | None = Field(None, description="A shell command that takes an ask on its input.")
+    command: Annotated[re.Pattern[str], IsPattern] = Field(
+        description="A pattern for its command line."
+    )
+    deliver: ShellCommand | None = Field(
+        None, description="A shell command that takes an ask on its input."
+    )
 
 
 class SessionSettings(Section):
     only_under: Annotated[tuple[FullPath, ...], OneOrMany] = Field(
         (), description="Sessions working elsewhere are never recorded, asked or signalled."
     )
-    tools: tuple[ToolSettings, ...] = ()
+    tools: Annotated[tuple[ToolSettings, ...], at_most(100)] = ()

@@ -2,10 +2,8 @@
 
 from pydantic import Field
 
-from kairos_core.settings.fields import Duration, Section, Size
-from kairos_core.units import DAY, HOUR, MB, MINUTE
-
-MAX_OUTPUT = MB
+from kairos_core.settings.fields import Duration, OutputSize, Section
+from kairos_core.units import DAY, HOUR, MINUTE
 
 
 class WorkflowSettings(Section):
@@ -18,8 +16,8 @@ class WorkflowSettings(Section):
     wait_timeout: Duration = Field(
         HOUR, gt=0, description="For a `wait` with `until` that sets none."
     )
-    output_limit: Size = Field(
-        64_000, ge=1, le=MAX_OUTPUT, description="How much of the end of a step's output is kept."
+    output_limit: OutputSize = Field(
+        64_000, description="How much of the end of a step's output is kept."
     )
     daily_agent_tasks: int = Field(
         30, ge=0, description="The most agent tasks that workflows start in 24 hours."

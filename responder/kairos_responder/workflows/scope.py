@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from kairos_core.expressions import Expression, parse_expression
+from kairos_core.settings.fields import MAX_COMMAND_LENGTH
 from kairos_core.settings.model import Settings
 from kairos_core.text import printable, suggestion
 from kairos_responder.workflows.shell import ShellCommand
@@ -28,6 +29,8 @@ class Scope:
     names: list[str] = field(default_factory=lambda: [ALERT, *ALWAYS])
     # What each open `then` has saved, which its `else` cannot see.
     set_aside: list[list[str]] = field(default_factory=list)
+    # How many have been read.
+    steps: int = 0
 
 
 def scope_of(info: ValidationInfo) -> Scope:
@@ -73,8 +76,11 @@ def _template(value: Any, info: ValidationInfo) -> Template:
 
 
 def _command(value: Any, info: ValidationInfo) -> ShellCommand:
-    template = parse_template(text_of(value), scope_of(info).names, for_shell=True)
-    return ShellCommand.compile(template)
+    if len(text := text_of(value)) > MAX_COMMAND_LENGTH:
+        raise ValueError(
+            f"longer than the limit of {MAX_COMMAND_LENGTH:,} characters; use a script"
+        )
+    return ShellCommand.compile(parse_template(text, scope_of(info).names, for_shell=True))
 
 
 def _expression(value: Any, info: ValidationInfo) -> Expression:

@@ -15,6 +15,8 @@ _OPENING = re.compile(r"\$?\$\{")
 _NAME = re.compile(r"\s*([^\W\d][\w-]*(?:\.[\w-]+)*)\s*\}")
 # `${HOME}`, `${PORT:-80}`, `${1}` and `${#}`.
 _SHELLS_OWN = re.compile(r"[A-Z_][A-Z0-9_]*(?![\w.])|[\d#@*?!$-]")
+_OTHER_SPELLING = re.compile(r"(?:(?<![\\$])\$|\{\{ ?)([a-z]\w*)((?:\.\w+)*)")
+_SHELL_SETS = re.compile(r"\b\w+=|\bfor +\w+|\bread [\w -]+")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,20 @@ def parse_template(text: str, known: Collection[str], *, for_shell: bool = False
         texts.append("")
         position = name.end()
     texts[-1] += text[position:]
+    # Beside `${log}`, a `$log` is meant for another program, as in `jq --arg log ${log} '$log'`.
+    saved = {name.removesuffix(".*") for name in known if name.endswith(".*")}
+    _refuse_other_spellings(text, saved.difference(names))
     return Template(texts, names)
+
+
+def _refuse_other_spellings(text: str, ours: set[str]) -> None:
+    """A shell would put nothing for `$log`, and `rm -r /data/$log` must not run like that."""
+    for setting in _SHELL_SETS.findall(text):
+        ours -= set(re.findall(r"\w+", setting))
+    for found in _OTHER_SPELLING.finditer(text):
+        if found[1] in ours:
+            name = printable(found[1] + found[2], 60)
+            raise ValueError(f"at character {found.start() + 1}: write this value as ${{{name}}}")
 
 
 def value_of(values: Values, name: str, missing: str | None = None) -> str:

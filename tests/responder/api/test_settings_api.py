@@ -155,6 +155,7 @@ def test_only_quiet_hours_that_hold_back_more_are_told(before, after, told):
         ({"asks": {"nope": {}}}, 400, "asks.nope: unknown key"),
         ({"quiet_hour": None}, 400, "did you mean 'quiet_hours'?"),
         ({"asks": {"daily_capp": None}}, 400, "did you mean 'daily_cap'?"),
+        ({"x" * 201: {"a": None}}, 400, "a key is longer than the limit"),
         ({"sample_interval": {}}, 400, "sample_interval"),
         ({"channels": {"new": {}}}, 400, "give exactly one"),
         ({"agents": {"new": {}}}, 403, "only through a file"),

@@ -41,6 +41,9 @@ def read(home, text):
         ("{kind: condition, if: 'log = 1'}", ".if: at character 5: unexpected '='"),
         ("{kind: condition, if: log, else: [{kind: wait}]}", ".else[0]: give either `for`"),
         ("{kind: shell, command: ls, on_failure: halt}", ".on_failure: put it inside the step's"),
+        ("{kind: shell, command: 'rm /a/$log'}", ".command: at character 7: write this value as"),
+        ("{kind: notify, message: '{{ alert.job }}'}", ".message: at character 1: write this"),
+        pytest.param(f"{{kind: shell, command: {'x' * 10_001}}}", ".command: longer", id="long"),
         ("{kind: wait, for: 2}", ".for: '2' is not a duration"),
         ("{kind: wait, until: exit_status == 0}", ".until: at character 1: unknown name"),
         (
@@ -83,6 +86,16 @@ def test_a_branch_saves_for_what_follows_but_not_for_the_other_branch(home):
     read(home, text % "run.id")
     with pytest.raises(BadInputError, match=r"else\[0\].message.*unknown name 'files'"):
         read(home, text % "files")
+
+
+def test_the_steps_inside_conditions_count_towards_the_limit(home):
+    def nested(count):
+        inner = [{"kind": "wait", "for": "1s"} for _ in range(count - 1)]
+        return {"steps": [{"kind": "condition", "if": "alert.big", "then": inner}]}
+
+    read(home, nested(500))
+    with pytest.raises(BadInputError, match="more than the limit of 500 steps"):
+        read(home, nested(501))
 
 
 def test_one_mistake_gives_one_error(home):

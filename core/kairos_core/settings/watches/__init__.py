@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from kairos_core.documents import plain_key
-from kairos_core.settings.fields import bad_key
+from kairos_core.settings.fields import at_most, bad_key
 from kairos_core.settings.watches.agent_logs import AgentLogsWatch
 from kairos_core.settings.watches.base import PathWatch, Watch
 from kairos_core.settings.watches.command import CommandWatch
@@ -51,7 +51,8 @@ def _with_unique_ids(watches: tuple[Watch, ...]) -> tuple[Watch, ...]:
 
 Watches = Annotated[
     tuple[Annotated[AnyWatch, Field(discriminator="type"), WrapValidator(_by_type)], ...],
-    Field(max_length=MAX_WATCHES, description="Repos, jobs, logs, builds, services and commands."),
+    at_most(MAX_WATCHES),
+    Field(description="Repos, jobs, logs, builds, services and commands."),
     AfterValidator(_with_unique_ids),
 ]
 

@@ -1,34 +1,38 @@
 """What every watch has, and how its `alert_on` becomes conditions."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from kairos_core.alerts import Severity
 from kairos_core.expressions import Expression, ExpressionError, parse_expression
 from kairos_core.expressions.tree import Kind, Literal, Logic, Name, Node, walk
-from kairos_core.settings.fields import AnyCase, Duration, FullPath, OneOrMany, Section, bad_key
+from kairos_core.settings.fields import (
+    AnyCase,
+    Duration,
+    FullPath,
+    IsPattern,
+    OneOrMany,
+    Section,
+    at_most,
+    bad_key,
+)
 from kairos_core.text import printable
 
 MAX_PATHS = 200
 
-
-def _checked_pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"not a regular expression: {error}") from None
-    return text
-
-
-Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_checked_pattern)]
-Texts = Annotated[tuple[str, ...], OneOrMany, Field(max_length=100)]
-ShellCommand = Annotated[str, Field(min_length=1, max_length=10_000)]
+Pattern = Annotated[str, IsPattern]
+Texts = Annotated[tuple[str, ...], OneOrMany, at_most(100)]
+# A condition may hold a comma, in quotes.
+_Conditions = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    at_most(100),
+]
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Watch(Section):
 
     id: str = Field(min_length=1, max_length=100, description="Its name in alerts and metrics.")
     type: str
-    alert_on: Texts = Field((), description="Conditions, each of which raises an alert.")
+    alert_on: _Conditions = Field((), description="Conditions, each of which raises an alert.")
     interval: Duration = Field(600, ge=0.1, description="How often it looks.")
     timeout: Duration = Field(60, ge=0.1, le=86400, description="For each command or request.")
     severity: Annotated[Severity, AnyCase] | None = Field(
@@ -124,8 +128,8 @@ class Watch(Section):
 
 class PathWatch(Watch):
     path: FullPath | None = Field(None, description="What is watched.")
-    paths: Annotated[tuple[FullPath, ...], OneOrMany] = Field(
-        (), max_length=MAX_PATHS, description="Several, each with alerts of its own."
+    paths: Annotated[tuple[FullPath, ...], OneOrMany, at_most(MAX_PATHS)] = Field(
+        (), description="Several, each with alerts of its own."
     )
 
     @property

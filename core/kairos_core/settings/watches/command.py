@@ -6,8 +6,8 @@ from pydantic import Field
 
 from kairos_core.alerts import Severity
 from kairos_core.expressions.tree import Kind
-from kairos_core.settings.fields import Duration, FullPath
-from kairos_core.settings.watches.base import ShellCommand, Variable, Watch
+from kairos_core.settings.fields import Duration, FullPath, ShellCommand
+from kairos_core.settings.watches.base import Variable, Watch
 from kairos_core.units import WEEK
 
 

@@ -7,8 +7,8 @@ from pydantic import Field, SecretStr
 from kairos_core.alerts import Severity
 from kairos_core.expressions.tree import Kind
 from kairos_core.settings.channels import WebAddress
-from kairos_core.settings.fields import Duration, Section
-from kairos_core.settings.watches.base import PathWatch, ShellCommand, Variable
+from kairos_core.settings.fields import Duration, Section, ShellCommand
+from kairos_core.settings.watches.base import PathWatch, Variable
 from kairos_core.units import HOUR, MINUTE
 
 GITHUB_API = "https://api.github.com"

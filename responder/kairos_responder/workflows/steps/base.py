@@ -8,9 +8,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
 from kairos_core.documents import plain_key
-from kairos_core.settings.fields import Duration, FullPath, Section, Size, bad_key
+from kairos_core.settings.fields import Duration, FullPath, OutputSize, Section, bad_key
 from kairos_core.settings.model import Settings
-from kairos_core.settings.workflows import MAX_OUTPUT
 from kairos_responder.context import Context
 from kairos_responder.notices import Teller
 from kairos_responder.workflows.policy import ErrorPolicy
@@ -20,6 +19,8 @@ from kairos_responder.workflows.runs import RunDetail
 from kairos_responder.workflows.scope import Variable, scope_of
 from kairos_responder.workflows.shell import ShellCommand
 from kairos_responder.workflows.templates import Template, Values, value_of
+
+MAX_STEPS = 500
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class ProcessStep(Step):
 
     folder: FullPath | None = None
     timeout: Duration | None = Field(None, gt=0)
-    output_limit: Size | None = Field(None, ge=1, le=MAX_OUTPUT)
+    output_limit: OutputSize | None = None
 
     def limit(self, attempt: Attempt) -> float:
         return self.output_limit or attempt.context.settings().workflows.output_limit
@@ -111,7 +112,11 @@ def preview(template: Template, values: Values) -> str:
 
 def _step(value: Any, info: ValidationInfo) -> Any:
     scope = scope_of(info)
-    return scope.read_step(value, scope)
+    scope.steps += 1
+    if scope.steps == MAX_STEPS + 1:
+        raise ValueError(f"more than the limit of {MAX_STEPS} steps; split the workflow")
+    # That error refuses the file, so the rest go unread.
+    return scope.read_step(value, scope) if scope.steps <= MAX_STEPS else None
 
 
 Steps = tuple[Annotated[Step, PlainValidator(_step)], ...]
