@@ -1,22 +1,20 @@
 """Stopping, pausing and resuming. The command itself sends the signals: no HTTP route can."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from signal import SIGCONT, SIGKILL, SIGTERM
 from typing import TypeVar
 
 import click
 
-from kairos_cli.clearing import get_consent, inspect, left_by
+from kairos_cli.clearing import get_consent
 from kairos_cli.options import json_option, with_home, yes_option
 from kairos_cli.output import local_time, print_json, print_line
+from kairos_cli.selection import select_targets
 from kairos_core import pauses
-from kairos_core.errors import BadInputError, KairosError, NotFoundError, RefusedError
+from kairos_core.errors import KairosError, RefusedError
 from kairos_core.home import Home
 from kairos_core.signals import Target, is_running, send
-from kairos_core.text import printable, suggestion
 from kairos_core.units import count_of, format_number, format_size, parse_duration
 
 Process = TypeVar("Process", Target, pauses.Pause)
@@ -63,7 +61,7 @@ def stop(
     as_json: bool,
 ) -> None:
     """End a session, one of its commands, or leftovers."""
-    targets = _select(home, session, command, leftovers)
+    targets = select_targets(home, session, command, leftovers)
     question = f"Stop {{}}, and kill any that still runs after {format_number(grace)} s?"
     agreed = _agree(targets, question, yes, as_json)
     outcomes = _each(agreed, _terminate, "stopped")
@@ -79,7 +77,7 @@ def pause(
     home: Home, session: str | None, command: str | None, leftovers: bool, yes: bool, as_json: bool
 ) -> None:
     """Freeze a session, one of its commands, or leftovers."""
-    agreed = _agree(_select(home, session, command, leftovers), "Pause {}?", yes, as_json)
+    agreed = _agree(select_targets(home, session, command, leftovers), "Pause {}?", yes, as_json)
     pauses.forget_ended(home)
     _report(_each(agreed, lambda target: pauses.pause(home, target, "user"), "paused"), as_json)
     if agreed and not as_json:
@@ -101,7 +99,7 @@ def resume(
     if not (command or leftovers) and any(each.session == session for each in paused):
         paused = [each for each in paused if each.session == session]
     elif session or leftovers:
-        wanted = {target.pid for target in _select(home, session, command, leftovers)}
+        wanted = {target.pid for target in select_targets(home, session, command, leftovers)}
         paused = [each for each in paused if each.pid in wanted]
     if paused:
         rows = [(p.name, p.pid, p.command, p.by, local_time(p.at)) for p in paused]
@@ -109,37 +107,6 @@ def resume(
         get_consent(("SESSION", "PID", "COMMAND", "PAUSED BY", "AT"), rows, question, yes, as_json)
     # Children first: a parent that woke to find one stopped might take it for a stopped job.
     _report(_each(paused[::-1], lambda each: pauses.resume(home, each), "resumed"), as_json)
-
-
-def _select(home: Home, session: str | None, command: str | None, leftovers: bool) -> list[Target]:
-    if leftovers:
-        targets = left_by(session, inspect(home, lambda inspector: inspector.targets()))
-    elif session:
-        targets = list(inspect(home, lambda inspector: inspector.targets(session)))
-    else:
-        raise BadInputError("name a session (see `kairos sessions`), or pass --leftovers")
-    # By age, so that a parent is signalled before it can replace a child.
-    targets.sort(key=lambda target: (target.start, target.pid))
-    return _spare_own_line(_of_command(targets, command) if command else targets)
-
-
-def _of_command(targets: Sequence[Target], command: str) -> list[Target]:
-    """`targets` has parents before their children."""
-    chosen: dict[int, Target] = {}
-    for target in targets:
-        if command in (target.command, str(target.pid)) or target.parent in chosen:
-            chosen[target.pid] = target
-    if not chosen:
-        mend = suggestion(command, dict.fromkeys(target.command for target in targets))
-        raise NotFoundError(f"that session runs nothing called {printable(command)!r}; {mend}")
-    return list(chosen.values())
-
-
-def _spare_own_line(targets: Sequence[Target]) -> list[Target]:
-    import psutil
-
-    line = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
-    return [replace(t, spared="it runs this command") if t.pid in line else t for t in targets]
 
 
 def _agree(targets: Sequence[Target], question: str, yes: bool, as_json: bool) -> list[Target]:

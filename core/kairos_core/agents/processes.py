@@ -1,4 +1,4 @@
-"""The little that messengers read of processes. psutil is loaded only once one of them does."""
+"""The little that is read of processes outside the exporter. psutil is loaded only then."""
 
 from contextlib import suppress
 

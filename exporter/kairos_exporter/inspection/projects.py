@@ -99,8 +99,14 @@ def _projects_in(record: Path) -> list[str]:
     """The keys of its `projects`, and nothing else of it."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         if record.is_file() and record.stat().st_size <= MAX_RECORD_BYTES:
-            return list(json.loads(record.read_bytes())["projects"].keys())
+            found = json.loads(record.read_text("utf-8"), object_pairs_hook=_without_values)
+            return list(found["projects"].keys())
     return []
+
+
+def _without_values(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A record can hold megabytes of prompts, which are let go as they are parsed."""
+    return {key: value if key == "projects" else None for key, value in pairs}
 
 
 def _folders_in(transcript: Path) -> Iterator[Path]:
