@@ -8,6 +8,7 @@ import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
 from math import inf
 from pathlib import Path
@@ -39,6 +40,7 @@ _LARGEST_FIGURE = 1e21
 _LATEST_TIME = 1e11
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
+_FIGURES = ",".join(["%.15g"] * len(USE_COLUMNS))
 _GROUPED = re.compile(r"\d{1,3}(?:([,. \xa0\u202f'])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 
 
@@ -81,19 +83,33 @@ def parse_trace(text: TextIO, source: str) -> Iterator[Row]:
 
 def write_trace(rows: Iterable[Row], out: TextIO) -> int:
     """Gives the number of rows."""
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    blanks, count = ("",) * 4, 0
+    out.write(",".join(COLUMNS) + "\n")
+    count, stamped, stamp = 0, None, ""
     for time, session, figures in rows:
-        cells = ["" if figure is None else _plain(figure) for figure in figures]
-        name = "'" + session if session.startswith(_FORMULA) else session
-        writer.writerow([_plain(time), name, *((*cells, *blanks) if name else (*blanks, *cells))])
+        if time != stamped:
+            stamped, stamp = time, f"{time:.14g}"
+        # Formatting the figures is most of an export's time, and is quickest all at once.
+        if None in figures:
+            cells = ",".join("" if figure is None else f"{figure:.15g}" for figure in figures)
+        else:
+            cells = _FIGURES % tuple(figures)
+        out.write(
+            f"{stamp},{_cell(session)},{cells},,,,\n" if session else f"{stamp},,,,,,{cells}\n"
+        )
         count += 1
     return count
 
 
-def _plain(number: float) -> str:
-    return f"{number:.4f}".rstrip("0").rstrip(".")
+def as_record(row: Row) -> dict[str, str | float | None]:
+    figures = zip(USE_COLUMNS if row.session else MACHINE_COLUMNS, row.figures, strict=True)
+    return {"time": row.time, "session": row.session or None, **dict(figures)}
+
+
+@lru_cache(MAX_SESSIONS)
+def _cell(session: str) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(["'" + session if session.startswith(_FORMULA) else session])
+    return text.getvalue().removesuffix("\r\n")
 
 
 class _Lines:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,7 @@ def export(home: Home, file: Path | None, since: str | None, force: bool, as_jso
     It goes to FILE, gzipped if that ends in .gz, or else to standard output.
     """
     from kairos_rules.recorded import recorded_rows
-    from kairos_rules.traces import MACHINE_COLUMNS, USE_COLUMNS, write_trace
+    from kairos_rules.traces import as_record, write_trace
 
     try:
         start = time.time() - parse_duration(since) if since else 0
@@ -45,24 +46,13 @@ def export(home: Home, file: Path | None, since: str | None, force: bool, as_jso
     with _progress("Exporting", shown=file is not None) as progress:
         rows = recorded_rows(store, start, progress) if store else ()
         if file is None and as_json:
-            print_json(
-                [
-                    {"time": row.time, "session": row.session or None}
-                    | dict(
-                        zip(
-                            USE_COLUMNS if row.session else MACHINE_COLUMNS,
-                            row.figures,
-                            strict=True,
-                        )
-                    )
-                    for row in rows
-                ]
-            )
+            print_json(list(map(as_record, rows)))
             return
         if file is None:
             write_trace(rows, sys.stdout)
             return
-        opener = gzip.open if file.suffix == ".gz" else open
+        # The default level takes longer than all the rest, to save a tenth.
+        opener = partial(gzip.open, compresslevel=3) if file.suffix == ".gz" else open
         try:
             with opener(file, "wt" if force else "xt", encoding="utf-8", newline="") as out:
                 count = write_trace(rows, out)
