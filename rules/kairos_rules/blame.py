@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from kairos_core.resources import Resource
 from kairos_core.settings.model import Settings
 from kairos_rules.conditions.disk_low import is_bystander
+from kairos_rules.falls import Falls
 from kairos_rules.history import History, SessionTrack, Track
 from kairos_rules.limits import real_amount
 from kairos_rules.verdicts import RoomCase, Verdict
+
+_MEMORY, _DISK = map(list(Resource).index, (Resource.MEMORY, Resource.DISK))
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,12 @@ _Shares = tuple[dict[str, float], dict[str, float]]
 
 def _holders(_: Verdict, case: RoomCase, history: History) -> _Shares:
     least = case.settings.machine.blame.memory_share * case.room.size
-    column, in_tmpfs = list(Resource).index(Resource.MEMORY), case.room.in_tmpfs
+    in_tmpfs = case.room.in_tmpfs
     sessions = {
         session: held
         for session, track in history.sessions.items()
         if _is_present(track, case)
-        and (held := (track.latest_levels[column] or 0) + in_tmpfs.get(session, 0)) >= least
+        and (held := (track.latest_levels[_MEMORY] or 0) + in_tmpfs.get(session, 0)) >= least
     }
     applications = {
         each.application: held
@@ -94,20 +97,29 @@ def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
             s: min(size, max(fall, least)) / window for s, size in held.items() if size >= least
         }, {}
 
-    def shares(tracks: Mapping[str, Track], column: int) -> dict[str, float]:
+    def written(tracks: Mapping[str, Track], column: int) -> dict[str, float]:
         return {
-            name: max(written / window, track.latest_levels[column] or 0)
+            name: total
             for name, track in tracks.items()
             if _is_present(track, case)
-            and (written := track.total_since(track.series[column], start)) >= least
+            and (total := track.total_since(track.series[column], start)) >= least
         }
 
-    disk = list(Resource).index(Resource.DISK)
-    sessions = shares(history.sessions, disk)
-    # A session's counter covers every disk, and most of what it counts goes to the system's.
-    if room.seen_writing and room.mount and room.mount.role != "system":
-        sessions = {name: level for name, level in sessions.items() if name in room.seen_writing}
-    return sessions, shares(history.application_writes, 0)
+    falls = Falls.since(start, room, history)
+    by_sessions = written(history.sessions, _DISK)
+    by_applications = written(history.application_writes, 0)
+    applications = {
+        name: max(total / window, history.application_writes[name].latest_levels[0] or 0)
+        for name, total in by_applications.items()
+        if falls.application_wrote_here(total)
+    }
+    outsiders, together = bool(applications), sum(by_sessions.values())
+    sessions = {
+        name: max(total / window, history.sessions[name].latest_levels[_DISK] or 0)
+        for name, total in by_sessions.items()
+        if falls.session_wrote_here(history.sessions[name], total, together, outsiders)
+    }
+    return sessions, applications
 
 
 def _is_present(track: Track, case: RoomCase) -> bool:

@@ -114,8 +114,7 @@ class Evaluator:
                         room.in_tmpfs.get(file.session, 0) + file.size_bytes
                     )
             room.seen_writing = {file.session for file in files if file.growth_rate}
-            if room.in_tmpfs or room.seen_writing:
-                self._machine.find_blame(episode, RoomCase(room.seen_at, self.settings, room))
+            self._machine.find_blame(episode, RoomCase(room.seen_at, self.settings, room))
 
     def rewind(self, now: float) -> None:
         """The clock was set back. What was recorded after `now` would hide the present."""

@@ -116,6 +116,8 @@ class SessionTrack(Track):
         self.shared = shared
         self.use = {resource: Series() for resource in Resource}
         # The rest is neither stored nor part of a trace.
+        # The mount that its folder is on, unless that is one of the system's.
+        self.works_on = ""
         self.tool_use = {each: Series() for each in (Resource.CPU, Resource.DISK)}
         self.process_starts = Series()
         self.connections = Series()

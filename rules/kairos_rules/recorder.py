@@ -1,7 +1,9 @@
 """Turns the exporter's snapshots into intervals of use, leaving out what cannot be known."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
+from kairos_core.sessions import Session
 from kairos_core.snapshot import ApplicationSample, SessionSample, Snapshot
 from kairos_core.units import MINUTE
 from kairos_rules.evaluator import Evaluator
@@ -42,6 +44,14 @@ class Recorder:
         stepped = evaluator.conclude(now)
         self._end_the_gone(snapshot)
         return stepped + whole
+
+    def take_folders(self, sessions: Iterable[Session]) -> None:
+        """Notes which disk each session works on."""
+        mounts = sorted(self.latest.mounts if self.latest else (), key=lambda m: -len(m.mount))
+        for session in sessions:
+            holding = (m for m in mounts if PurePath(session.folder).is_relative_to(m.mount))
+            if (track := self._history.sessions.get(session.id)) and (mount := next(holding, None)):
+                track.works_on = "" if mount.role == "system" else mount.mount
 
     def _take_whole(self, snapshot: Snapshot, seconds: float) -> list[Track]:
         history, now, step = self._history, snapshot.time, self._evaluator.settings.history.step

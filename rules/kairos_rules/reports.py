@@ -63,9 +63,17 @@ def alert_for(
         "counted": COUNTED[subject.resource] if verdict.rule == "storm" else "",
         "blamed": "" if subject.session else json.dumps(blame.sessions),
         "blamed_tools": json.dumps(blame.tools) if blame.tools and not subject.session else "",
+        "aside": "true" if _is_aside(episode, history) else "",
         "evidence": json.dumps(to_json(evidence)) if evidence else "",
     }
     return Alert(_without_blanks(labels), episode.starts_at, _without_blanks(annotations))
+
+
+def _is_aside(episode: Episode, history: History) -> bool:
+    """Such as a backup disk: neither the system nor any session works on it or fills it."""
+    room = history.rooms.get(episode.subject.place)
+    mount = room.mount if room else None
+    return bool(mount and mount.role == "other" and not (mount.in_memory or episode.blame.sessions))
 
 
 def _figures(episode: Episode) -> dict[str, str]:

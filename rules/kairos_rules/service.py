@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from prometheus_client import Metric
@@ -228,9 +229,12 @@ class Rules(Feature):
                 reason = "Detection was switched off."
                 evaluator.end_where(lambda episode: bool(episode.subject.session), now, reason)
             known = {sample.session for sample in latest.sessions} if latest else None
-            if stepped or known != {sample.session for sample in snapshot.sessions}:
+            if news := stepped or known != {sample.session for sample in snapshot.sessions}:
                 self._remembered.clear()
                 self._looked_up = None
+        if news and any(mount.role == "session" for mount in snapshot.mounts):
+            with suppress(KairosError):
+                self._recorder.take_folders(self._exporter.sessions())
         if not 0 <= now - self._pruned_at < HOUR:
             self._store.forget_before(now - evaluator.settings.history.keep_for)
             if now // DAY != self._pruned_at // DAY:

@@ -142,6 +142,39 @@ def test_a_session_that_writes_to_one_disk_is_not_blamed_while_another_session_f
     assert {each.session for alert in critical(rig) for each in occasions(alert)} == {"web"}
 
 
+@pytest.mark.parametrize(
+    ("folder", "written", "falls", "role", "blamed_for"),
+    [
+        # It writes over its own files, while something unseen fills the other disk.
+        ("/src", 30, {"/data": 10}, "other", []),
+        ("/src", 30, {"/data": 10}, "session", []),
+        ("/data/src", 30, {"/": 10}, "session", []),
+        # It fills one disk, and something unseen the other.
+        ("/src", 10, {"/": 10, "/data": 14}, "other", ["/"]),
+        ("/src", 10, {"/": 20, "/data": 10}, "other", ["/data"]),
+        # It alone writes, in files too small to be seen growing.
+        ("/src", 10, {"/data": 10}, "other", ["/data"]),
+        ("/data/src", 30, {"/data": 10}, "session", ["/data"]),
+        ("/src", 30, {"/": 10}, "other", ["/"]),
+    ],
+)
+def test_with_no_growing_file_in_sight_a_writer_is_blamed_only_for_the_disk_it_wrote_to(
+    rig, folder, written, falls, role, blamed_for
+):
+    rig.mount("/data", role=role)
+    rig.session("api", folder=folder, disk_write_rate=written * MB)
+    rig.clock.sleep(DAY)
+    for minute in range(30):
+        for path in ("/", "/data"):
+            free = 100 * GB - falls.get(path, 0) * MB * minute * MINUTE
+            rig.mount(path, size_bytes=1000 * GB, free_bytes=free)
+        rig.run(MINUTE, 60)
+
+    alerts = rig.firing("DiskFilling")
+    assert {alert.labels["mount"] for alert in alerts} == set(falls)
+    assert [alert.labels["mount"] for alert in alerts if occasions(alert)] == blamed_for
+
+
 def test_a_thousand_commands_a_minute_are_a_storm_only_when_they_go_on(rig):
     rig.session("api", starts_per_second=1000 / MINUTE)
     rig.run(14 * MINUTE)
@@ -193,6 +226,7 @@ def test_a_full_backup_disk_is_one_glance(rig):
     rig.run(2 * HOUR, 60)
 
     assert [(a.labels["mount"], a.severity) for a in rig.firing()] == [("/backup", "medium")]
+    assert "aside" in rig.firing()[0].annotations
     assert not asks(rig)
 
 

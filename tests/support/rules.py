@@ -1,6 +1,7 @@
 """The daemon's rules on a fake clock, fed by a machine that the test moves by hand."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 from kairos_core.errors import UnavailableError
 from kairos_core.evidence import Evidence
@@ -39,7 +40,7 @@ class Rig:
 
     def session(self, name, **use):
         """Sets what it uses from now on; the rest is idle."""
-        self.use[name] = IDLE | use
+        self.use[name] = IDLE | {"folder": f"/src/{name}"} | use
 
     def mount(self, path="/", **changes):
         known = self.mounts.get(path, MountSample(path, "ext4", "other"))
@@ -75,6 +76,9 @@ class Rig:
         if not self.exporter_up:
             raise UnavailableError("Kairos's exporter is not running")
         return self._snapshot
+
+    def sessions(self):
+        return [SimpleNamespace(id=name, folder=use["folder"]) for name, use in self.use.items()]
 
     def commands(self, session):
         return self.command_list

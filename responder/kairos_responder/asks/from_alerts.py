@@ -12,7 +12,7 @@ from kairos_core.sessions import Session, find_session
 from kairos_responder.asks.ask import Ask
 from kairos_responder.asks.drafts import Drafts
 from kairos_responder.asks.ledger import Ledger
-from kairos_responder.asks.levels import MEMORY_JUMP, Reason, level_reason
+from kairos_responder.asks.levels import MEMORY_JUMP, Reason, level_reason, machine_trouble
 from kairos_responder.context import Context
 from kairos_responder.episodes import Episode
 
@@ -60,9 +60,7 @@ class AlertAsker:
         self._refusals = refusals
 
     def set_levels(self, episodes: Sequence[Episode], asks: Sequence[Ask]) -> None:
-        alerts = (episode.alert for episode in episodes)
-        troubles = (a.severity for a in alerts if a.is_own and "session" not in a.labels)
-        machine = max(troubles, key=lambda severity: severity.rank, default=None)
+        machine = machine_trouble(episode.alert for episode in episodes)
         for episode in episodes:
             latest = {ask.session.id: ask for ask in asks if ask.episode == episode.id}
             asked_before = self._asked_before(episode)

@@ -1,6 +1,6 @@
 """How an alert's severity follows from its ask."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from kairos_core.alerts import Alert, Severity
@@ -33,12 +33,23 @@ _FAILED_ASKS = {
 }
 
 
+def machine_trouble(alerts: Iterable[Alert]) -> Severity | None:
+    """The worst of the alerts about the memory, and about the disks that matter to sessions."""
+    troubles = (
+        alert.severity
+        for alert in alerts
+        if alert.is_own and "session" not in alert.labels
+        if alert.severity is Severity.CRITICAL or "aside" not in alert.annotations
+    )
+    return max(troubles, key=lambda severity: severity.rank, default=None)
+
+
 def level_reason(
     alert: Alert, asks: Sequence[Ask], machine: Severity | None, asked_before: bool
 ) -> Reason | None:
     """Why the alert leaves the severity that it came with, if it does.
 
-    `asks` has each session's latest for this alert; `machine` is the worst of the machine's alerts.
+    `asks` has each session's latest for this alert; `machine` is from `machine_trouble`.
     """
     # Its sender wants it only logged.
     if alert.severity is Severity.LOW:

@@ -151,6 +151,8 @@ def test_no_better_is_an_alert_only_while_the_machine_is_in_trouble(office):
     office.respond(Stage.ANSWERED, "done")
     office.wait(11 * MINUTE)
     assert (office.ask.no_better, severity(office, alert)) == (True, "medium")
+    office.fire({"aside": "true"}, **DISK_LOW | {"mount": "/backup"})
+    assert severity(office, alert) == "medium"
     office.fire(**DISK_LOW)
     assert severity(office, alert) == "high"
 
