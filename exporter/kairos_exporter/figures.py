@@ -29,12 +29,7 @@ class Figures:
     _before: tuple[float, float, float] = (0, 0, 0)
 
     def sample(
-        self,
-        now: float,
-        elapsed: float,
-        peak_span: float,
-        unmeasured: Collection[str],
-        **others: float | None,
+        self, now: float, elapsed: float, unmeasured: Collection[str], **others: float | None
     ) -> SessionSample:
         """With no time elapsed, the rates are unknown."""
         session, info, totals = self.session, self.session.info, self.session.totals
@@ -54,7 +49,7 @@ class Figures:
             "network_sent_bytes": totals.sent,
             "network_received_bytes": totals.received,
             "memory_bytes": memory,
-            "memory_peak_bytes": self.peaks.add(session, memory, now, peak_span),
+            "memory_peak_bytes": self.peaks.add(memory, now),
             "tool_cpu_seconds": totals.tool_cpu,
             "tool_memory_bytes": sum([p.memory for p in session.anchors if p.role is not wrapper]),
             "tool_written_bytes": totals.tool_written,

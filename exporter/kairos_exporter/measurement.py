@@ -34,7 +34,7 @@ class Measurement:
         self._mounts = Mounts(system.machine)
         self.outcomes = Outcomes()
         self.entries = Entries()
-        self.figures: dict[TrackedSession, Figures] = {}
+        self._figures: dict[TrackedSession, Figures] = {}
         self._unattributed_starts = 0.0
         self._awake: float | None = None
         self._time = 0.0
@@ -69,7 +69,7 @@ class Measurement:
             if stuck := self._mounts.stuck:
                 raise TimeoutError(f"{', '.join(stuck)} does not answer")
 
-        samples = tuple(self._sample(sessions, now, elapsed, settings.peak_span))
+        samples = tuple(self._sample(sessions, now, elapsed))
         self._awake, self._time = now, time
         heard = "network" not in self.outcomes.failures()
         host = replace(
@@ -89,12 +89,12 @@ class Measurement:
                 process.descriptors = self._system.processes.descriptors(process.pid) or 0
 
     def _sample(
-        self, sessions: list[TrackedSession], now: float, elapsed: float, peak_span: float
+        self, sessions: list[TrackedSession], now: float, elapsed: float
     ) -> Iterator[SessionSample]:
         unmeasured = list(self.outcomes.failures())
         if not self._system.processes.counts_writes:
             unmeasured.append("disk writes")
-        known, self.figures = self.figures, {}
+        known, self._figures = self._figures, {}
         for session in sessions:
             # All that a session has used counts towards a rate only if it has just begun.
             has_rate = session in known or session.info.started_at >= self._time - 1
@@ -102,11 +102,10 @@ class Measurement:
                 # Part of its use has gone with its processes, and a small fall in a counter
                 # would be read as a reset followed by a lifetime's use at once.
                 session.totals, session.restored, has_rate = Totals(), False, False
-            self.figures[session] = figures = known.get(session) or Figures(session)
+            self._figures[session] = figures = known.get(session) or Figures(session)
             yield figures.sample(
                 now,
                 elapsed if has_rate else 0,
-                peak_span,
                 unmeasured,
                 connections=self._traffic.connections[session],
                 temp_bytes=self._temp.size_of(session.info),

@@ -119,11 +119,6 @@ class Sampler(Feature):
             commands.append(Command(FINISHED, session, (), cpu_cores=cores, disk_write_rate=rate))
         return commands
 
-    def peak_commands(self, session: str) -> Sequence[Command]:
-        with self._lock:
-            figures = self._measurement.figures.values()
-            return next((f.peaks.commands for f in figures if f.session.id == session), ())
-
     def members(self, session: str | None = None) -> Sequence[Member]:
         """The processes of one session, or of all, as they are now and with their latest rates."""
         with self._lock:
@@ -133,16 +128,10 @@ class Sampler(Feature):
             return [Member.of(p) for s in wanted for p in s.members if p.is_running]
 
     def outsiders(self) -> Sequence[Member]:
-        """The processes outside all sessions. Ask `may_read` before looking closer at one."""
+        """The processes outside all sessions. Under `only_under`, look no closer at them."""
         with self._lock:
             processes = self._tracker.table.by_pid.values()
             return [Member.of(p) for p in processes if p.owner is None and p.is_running]
-
-    def may_read(self, pid: int) -> bool:
-        """Whether `sessions.only_under` allows reading more of a process than `ps` shows."""
-        with self._lock:
-            process = self._tracker.table.by_pid.get(pid)
-            return process is not None and self._tracker.may_read(process)
 
     def collect(self) -> Iterable["Metric"]:
         from kairos_core.metrics import to_metrics

@@ -13,7 +13,7 @@ from kairos_core.evidence import Command
 from kairos_core.features import Status
 from kairos_core.home import Home
 from kairos_core.sessions import Session
-from kairos_core.units import GB, HOUR, MB, MINUTE
+from kairos_core.units import GB, HOUR, MB
 from kairos_exporter.system.interface import Connection
 from kairos_exporter.tracking.process import Process
 from kairos_exporter.tracking.session import TrackedSession
@@ -201,17 +201,14 @@ def test_with_no_budget_left_memory_follows_the_resident_size(machine):
     assert machine.sample()["api"].memory_bytes == 2600 * MB
 
 
-def test_a_peak_and_its_commands_outlast_it(machine):
+def test_a_peak_is_reported_for_a_minute(machine):
     search = machine.spawn("rg", machine.tool).work(resident=5 * GB)
     machine.sample()
     machine.end(search)
 
     figures = machine.sample(30)["api"]
     assert (figures.memory_bytes, figures.memory_peak_bytes) == (MB, 5 * GB + MB)
-    assert machine.sample(9 * MINUTE)["api"].memory_peak_bytes == MB
-    assert machine.sampler.peak_commands(figures.session)[0].name == "rg"
-    machine.sample(5 * MINUTE)
-    assert machine.sampler.peak_commands(figures.session)[0].name == "aider"
+    assert machine.sample(31)["api"].memory_peak_bytes == MB
 
 
 def test_traffic_goes_to_its_holder_to_the_last_byte_and_the_rest_is_unattributed(machine):

@@ -343,7 +343,6 @@ class TestOnlyUnder:
 
         assert machine.owners(inside, wanderer, *others) == ["web", "web", None, None, None]
         assert machine.pried == {inside.pid, wanderer.pid}
-        assert not machine.sampler.may_read(outside.pid)
         machine.restart()
         assert "private" not in (home.state / "sessions.json").read_text()
 

@@ -19,9 +19,6 @@ class MeasuringSettings(Section):
     memory_budget: Share = Field(
         0.005, gt=0, description="The share of one core that exact memory readings may take."
     )
-    peak_span: Duration = Field(
-        11 * MINUTE, description="How long the commands behind a memory peak are remembered."
-    )
     temp_interval: Duration = Field(
         MINUTE, ge=0.1, description="How often sessions' temp folders are measured."
     )
