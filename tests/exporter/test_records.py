@@ -18,9 +18,13 @@ from tests.support.clock import FakeClock
 from tests.support.simulated import Machine, register
 
 THREAD = "0a1b2c3d-0000-4000-8000-000000000000"
+# No real session works here.
+PROJECTS = "/var/tmp/kairos-simulated"
 ODD = ["", "..", "\0", "\ud800", "🚀", "/", "//", "*[", "user", "a" * 300, "a/" * 3000]
 TEXT = st.lists(st.sampled_from(ODD), max_size=3).map("".join)
-VALUE = TEXT | TEXT.map("/src/{}".format) | st.sampled_from([None, 7, [], {}, float("nan")])
+VALUE = (
+    TEXT | TEXT.map((PROJECTS + "/{}").format) | st.sampled_from([None, 7, [], {}, float("nan")])
+)
 
 
 def fields(*names):
@@ -32,8 +36,9 @@ def sound_machine():
     """Afterwards, a bystander must have been measured and all that was found must make JSON."""
     with tempfile.TemporaryDirectory() as folder:
         machine = Machine(Home(Path(folder), Path(folder)), FakeClock())
-        machine.configure(sessions={"only_under": "/src"})
-        machine.spawn("aider", None, "/src/bystander")
+        machine.configure(sessions={"only_under": PROJECTS})
+        machine.terminal.folder = f"{PROJECTS}/api"
+        machine.spawn("aider", None, f"{PROJECTS}/bystander")
         yield machine
         assert machine.sample()["bystander"].memory_bytes
         for process in [p for p in machine.processes.values() if p.parent is machine.terminal]:
