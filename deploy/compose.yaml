@@ -35,6 +35,8 @@ services:
     restart: unless-stopped
     environment:
       GF_SERVER_HTTP_ADDR: 127.0.0.1
+      # With Grafana's default, any local user could sign in and have it send the token away.
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it to a password for the user admin}
       KAIROS_INGEST_TOKEN: ${KAIROS_INGEST_TOKEN:?set it to the content of the ingest-token file}
     volumes:
       - ../grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
