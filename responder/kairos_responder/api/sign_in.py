@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from flask import Response, abort, make_response, redirect, render_template, request
+from flask import Response, abort, current_app, make_response, redirect, render_template, request
 from flask_openapi3.blueprint import APIBlueprint
 
 from kairos_core.clock import Clock
@@ -27,6 +27,10 @@ def sign_in_routes(clock: Clock) -> APIBlueprint:
     @returns(SignInLink, 201)
     def make_link() -> Response:
         """A link that signs one browser in."""
+        # A browser is about to come, and compiling would take most of each page's first view.
+        # Not at the start, since it costs a megabyte whether or not a page is ever opened.
+        for name in current_app.jinja_env.list_templates():
+            current_app.jinja_env.get_template(name)
         return json_response(SignInLink(f"/sign-in?ticket={tickets.issue()}", TICKET_SECONDS), 201)
 
     @routes.get("/sign-in", doc_ui=False)

@@ -258,3 +258,9 @@ def test_templates_are_compiled_once_and_a_bad_cache_harms_no_page(stage, home, 
     shutil.rmtree(folder)
     folder.touch()
     assert view_anew() == page
+
+
+def test_a_browser_that_signs_in_waits_for_no_template_to_compile(stage, monkeypatch):
+    stage.client.post("/api/v1/sign-in-links")
+    monkeypatch.setattr(stage.app.jinja_env, "compile", None)
+    assert all("Kairos" in stage.page(path) for path in PAGES)
