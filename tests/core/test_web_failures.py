@@ -1,3 +1,6 @@
+import io
+import json
+
 import pytest
 from flask_openapi3.blueprint import APIBlueprint
 from pydantic import BaseModel
@@ -5,7 +8,7 @@ from pydantic import BaseModel
 from kairos_core.addresses import Address
 from kairos_core.tokens import Tokens
 from kairos_core.web.app import create_app
-from kairos_core.web.failures import MAX_BODY_BYTES
+from kairos_core.web.bodies import MAX_BODY_BYTES
 from kairos_core.web.sign_in import MAX_TICKETS, TICKET_SECONDS, Tickets
 
 
@@ -35,6 +38,7 @@ def client():
         ("POST", "/divide", '{"divisor": "x"}', 400, "divisor: "),
         ("POST", "/divide", "[" * 200_000, 400, "nests too deeply"),
         ("POST", "/divide", " " * (MAX_BODY_BYTES + 1), 413, "limit of 4 MiB"),
+        ("POST", "/divide", json.dumps(dict.fromkeys(range(1001))), 400, "limit of 1,000 keys"),
         ("POST", "/divide", '{"divisor": 0}', 500, "its log has the cause"),
     ],
     ids=lambda value: str(value)[:16],
@@ -62,3 +66,14 @@ def test_only_the_newest_tickets_are_kept(clock):
     oldest, *others = (tickets.issue() for _ in range(MAX_TICKETS + 1))
     assert not tickets.redeem(oldest)
     assert all(map(tickets.redeem, others))
+
+
+@pytest.mark.parametrize(("padding", "status"), [(0, 200), (MAX_BODY_BYTES, 413)])
+def test_a_body_sent_in_chunks_is_never_taken_in_part(client, padding, status):
+    answer = client.post(
+        "/divide",
+        input_stream=io.BytesIO(b'{"divisor": 1}' + b" " * padding),
+        headers={"Transfer-Encoding": "chunked", "Content-Type": "application/json"},
+        environ_overrides={"wsgi.input_terminated": True},
+    )
+    assert answer.status_code == status

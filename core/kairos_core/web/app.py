@@ -6,6 +6,7 @@ from flask import Blueprint, Flask
 
 from kairos_core.addresses import Address
 from kairos_core.tokens import Tokens
+from kairos_core.web.bodies import install_body_limits
 from kairos_core.web.failures import install_failures, invalid_request
 from kairos_core.web.guards import install_guards
 from kairos_core.web.openapi import openapi_routes
@@ -28,6 +29,7 @@ def create_app(
     app.url_map.merge_slashes = False
     install_cookies(app, address, tokens)
     install_guards(app, address, tokens, proxy_hosts)
+    install_body_limits(app)
     install_failures(app)
     for blueprint in (*blueprints, openapi_routes()):
         app.register_blueprint(blueprint)

@@ -8,8 +8,8 @@ from werkzeug.exceptions import HTTPException
 
 from kairos_core.errors import KairosError
 from kairos_core.text import printable
+from kairos_core.web.bodies import MAX_BODY_BYTES
 
-MAX_BODY_BYTES = 4 * 2**20
 _ERROR_PAGE = "kairos.error_page"
 # In place of the web framework's own words.
 _MESSAGES = {
@@ -21,7 +21,6 @@ _MESSAGES = {
 
 
 def install_failures(app: Flask) -> None:
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.register_error_handler(KairosError, lambda e: failure(e.http_status, str(e)))
     app.register_error_handler(HTTPException, _from_http)
     app.register_error_handler(RecursionError, lambda _: failure(400, "the body nests too deeply"))

@@ -15,6 +15,7 @@ from pydantic import (
 
 from kairos_core.alerts import Alert
 from kairos_core.errors import BadInputError
+from kairos_core.settings.fields import at_most
 from kairos_core.text import printable
 
 MAX_ALERTS = 20_000
@@ -23,6 +24,8 @@ MAX_PAIRS = 128
 LATEST_TIME = 2.0**33
 
 _Name = Annotated[str, Field(min_length=1, max_length=256)]
+_Label = Annotated[str, Field(max_length=4096)]
+_Annotation = Annotated[str, Field(max_length=2**18)]
 _Time = Annotated[AwareDatetime, Strict()]
 _Status = Literal["firing", "resolved"]
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -31,12 +34,8 @@ _Body = TypeVar("_Body", bound=BaseModel)
 class PostedAlert(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    labels: dict[_Name, Annotated[str, Field(max_length=4096)]] = Field(
-        min_length=1, max_length=MAX_PAIRS
-    )
-    annotations: dict[_Name, Annotated[str, Field(max_length=2**18)]] | None = Field(
-        None, max_length=MAX_PAIRS
-    )
+    labels: Annotated[dict[_Name, _Label], Field(min_length=1), at_most(MAX_PAIRS)]
+    annotations: Annotated[dict[_Name, _Annotation], at_most(MAX_PAIRS)] | None = None
     starts_at: _Time | None = Field(None, alias="startsAt")
     ends_at: _Time | None = Field(None, alias="endsAt")
     url: str | None = Field(None, alias="generatorURL", max_length=2**16)
@@ -91,7 +90,7 @@ def _parse(model: type[_Body], body: bytes, shape: str) -> _Body:
         first = error.errors(include_url=False, include_input=False)[0]
     where = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in first["loc"]).lstrip(".")
     wrong_shape = not where and first["type"] in ("list_type", "model_type")
-    cause = f"expected {shape}" if wrong_shape else first["msg"]
+    cause = f"expected {shape}" if wrong_shape else first["msg"].removeprefix("Value error, ")
     raise BadInputError(f"{printable(where) or 'body'}: {printable(cause)}; nothing was stored")
 
 

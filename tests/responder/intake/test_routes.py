@@ -103,6 +103,7 @@ def test_grafana_s_signature_is_checked(post, context, secret, age, status):
         ([GOOD, {"labels": {"a": ""}}], "[1].labels: every value is empty"),
         ([GOOD, {"labels": {"port": 80}}], "[1].labels.port: "),
         ([GOOD, {"labels": {"a": "x" * 5000}}], "at most 4096"),
+        ([{"labels": dict.fromkeys(range(129), 1)}], "labels: 129 entries are more than the limit"),
         ([GOOD | {"startsAt": "yesterday"}], "[0].startsAt: "),
         ([GOOD | {"startsAt": rfc3339(NOON), "endsAt": rfc3339(NOON - 1)}], "before startsAt"),
     ],
