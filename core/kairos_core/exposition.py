@@ -5,13 +5,14 @@ scrape's time. A session has some thirty series with the same labels, so here ea
 once. A test holds the output to the library's.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from prometheus_client import Metric
 from prometheus_client.utils import floatToGoString
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_number: Callable[[float], str] = floatToGoString
 _ESCAPES = str.maketrans({"\\": r"\\", "\n": r"\n", '"': r"\""})
 
 
@@ -22,7 +23,7 @@ def exposition(metrics: Iterable[Metric]) -> bytes:
         name = f"{metric.name}_total" if metric.type == "counter" else metric.name
         lines.append(f"# HELP {name} {metric.documentation}\n# TYPE {name} {metric.type}\n")
         lines += [
-            f"{name}{braces(*sample.labels.items())} {floatToGoString(sample.value)}\n"
+            f"{name}{braces(*sample.labels.items())} {_number(sample.value)}\n"
             for sample in metric.samples
         ]
     # A folder's name need not be UTF-8.
