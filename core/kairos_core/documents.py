@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +27,13 @@ MAX_ERRORS_SHOWN = 10
 NULLS = ("", "null", "Null", "NULL")
 JSON_MEND = "JSON takes only double quotes, no comments and no trailing commas"
 YAML_MEND = "check the indentation, and quote a value that holds `: ` or starts with ! * @ or {"
+NO_BREAK_SPACE = "\xa0"
+PASTED_MEND = "retype its no-break spaces, which come with text copied from a web page"
+_LINE_MENDS = {
+    r"^ *\t": "indent with spaces, not tabs",
+    NO_BREAK_SPACE: PASTED_MEND,
+    r"^```": "remove the lines of backticks",
+}
 TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
 TOO_MANY = f"more than the limit of {MAX_VALUES:,} values"
 
@@ -48,7 +56,11 @@ class Document:
 
     def validate(self, model: type[Model], context: Any = None) -> Model:
         try:
+            # JSON can spell half a character, which no pipe, database or message takes.
+            json.dumps(self.data, ensure_ascii=False).encode()
             return model.model_validate({} if self.data is None else self.data, context=context)
+        except UnicodeEncodeError:
+            raise BadInputError(f"{self.source}: a \\u escape spells half a character") from None
         except ValidationError as error:
             details = error.errors(include_url=False)[:MAX_ERRORS_SHOWN]
             raise BadInputError("\n".join(map(self._explain, details))) from None
@@ -71,6 +83,7 @@ class Document:
             "model_type": "expected keys with values here, like `key: value`",
             "dict_type": "expected keys with values here, like `key: value`",
             "tuple_type": "expected a list here, like [a, b]",
+            "path_type": "expected a path here, like ~/src",
             "bool_parsing": "expected true or false",
         }.get(error["type"], error["msg"].removeprefix("Value error, "))
         return f"{self.locate(key)}: {printable(cause.replace('Input should', 'should'), 500)}"
@@ -107,16 +120,24 @@ def parse_document(text: str, source: str, *, is_json: bool = False) -> Document
         ) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        # Newer versions of libyaml have a limit too, and reach it while they look ahead.
-        if "nesting depth" in str(error.problem):
-            raise BadInputError(f"{source}:{line}: {TOO_DEEP}") from None
-        tabs = re.match(r" *\t", "".join(text.splitlines()[line - 1 : line]))
-        mend = "indent with spaces, not tabs" if tabs else YAML_MEND
-        raise BadInputError(f"{source}:{line}: not valid YAML: {error.problem}; {mend}") from None
+        cause = _yaml_mistake(str(error.problem), text.splitlines()[:line])
+        raise BadInputError(f"{source}:{line}: {cause}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise BadInputError(f"{source}: cannot be read: {printable(str(error))}") from None
     except RecursionError:
         raise BadInputError(f"{source}: {TOO_DEEP}") from None
+
+
+def _yaml_mistake(problem: str, lines: Sequence[str]) -> str:
+    # Newer versions of libyaml have a limit too, and reach it while they look ahead.
+    if "nesting depth" in problem:
+        return TOO_DEEP
+    if "another document" in problem:
+        return "a second document begins here; remove this `---`"
+    # A mistake often shows only on the line after it.
+    near = product(reversed(lines[-2:]), _LINE_MENDS.items())
+    mend = next((mend for line, (form, mend) in near if re.search(form, line)), YAML_MEND)
+    return f"not valid YAML: {problem}; {mend}"
 
 
 def _json_as_yaml(text: str) -> str:
@@ -180,6 +201,8 @@ class _Builder:
             if not isinstance(name_node, yaml.ScalarNode):
                 raise self._error(name_node, "a key must be text; put quotes around this value")
             name = self._text(name_node)
+            if name.startswith(NO_BREAK_SPACE):
+                raise self._error(name_node, f"this line is not really indented; {PASTED_MEND}")
             if name in own:
                 raise self._error(name_node, f"{printable(name)} is set twice; keep one")
             inner = (*key, plain_key(name))

@@ -50,3 +50,8 @@ def test_imessage_draws_a_warning_away_from_a_mac(home, monkeypatch, platform, c
 def test_quiet_hours_that_lack_a_pm_draw_a_warning(home):
     [warning] = verdicts(home, "quiet_hours: 11-7am")["kairos.yaml"]["warnings"]
     assert "11:00 to 07:00 is most of the day" in warning
+
+
+def test_a_folder_that_can_hold_no_session_draws_a_warning(home):
+    [warning] = verdicts(home, "sessions: {only_under: ~/src/*}")["kairos.yaml"]["warnings"]
+    assert "src/* is no folder" in warning

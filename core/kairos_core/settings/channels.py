@@ -102,7 +102,8 @@ def _name_the_desktop(channels: Any) -> Any:
     """`desktop:` alone, or with only its severities, is the desktop."""
     if not isinstance(channels, dict) or "desktop" not in channels:
         return channels
-    given = {} if channels["desktop"] in (None, True, "true", "yes", "on") else channels["desktop"]
+    is_on = str(channels["desktop"]).lower() in ("true", "yes", "on")
+    given = {} if is_on or channels["desktop"] is None else channels["desktop"]
     if isinstance(given, dict) and not any(str(key).lower() in KINDS for key in given):
         return channels | {"desktop": given | {"desktop": True}}
     return channels

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,7 +19,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
-from kairos_core.documents import plain_key
+from kairos_core.documents import NO_BREAK_SPACE, PASTED_MEND, plain_key
 from kairos_core.text import printable, suggestion
 from kairos_core.units import (
     DAY,
@@ -32,6 +32,7 @@ from kairos_core.units import (
     parse_time_of_day,
 )
 
+MAX_COUNT = 10**12
 MAX_PATTERN_LENGTH = 1000
 MAX_COMMAND_LENGTH = 10_000
 
@@ -57,6 +58,14 @@ class Section(BaseModel):
                 raise bad_key(key, "set twice; keep one")
             tidy[name] = value
         return {name: value for name, value in tidy.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _counts_can_be_stored(self) -> Self:
+        """Python's integers have no end, but SQLite's and a float's have."""
+        for name in self.model_fields_set:
+            if isinstance(value := getattr(self, name), int) and value > MAX_COUNT:
+                raise bad_key(name, f"more than the limit of {MAX_COUNT:,}")
+        return self
 
 
 def bad_key(key: str, cause: str) -> PydanticCustomError:
@@ -114,10 +123,30 @@ def _large_size(text: str) -> float:
     return size
 
 
+def _share(text: str) -> float:
+    number = text.strip().removesuffix("%")
+    try:
+        return float(number) / (100 if "%" in text else 1)
+    except ValueError:
+        raise ValueError("not a share; write it like 5% or 0.05") from None
+
+
+def checked_command(text: str) -> str:
+    if len(text) > MAX_COMMAND_LENGTH:
+        raise ValueError(
+            f"longer than the limit of {MAX_COMMAND_LENGTH:,} characters; use a script"
+        )
+    if NO_BREAK_SPACE in text:
+        raise ValueError(f"the shell would not split its words; {PASTED_MEND}")
+    return text
+
+
 def _checked_pattern(pattern: Any) -> Any:
     if isinstance(pattern, str):
         if not 0 < len(pattern) <= MAX_PATTERN_LENGTH:
             raise ValueError(f"a pattern has from 1 to {MAX_PATTERN_LENGTH:,} characters")
+        if "\b" in pattern:
+            raise ValueError("in double quotes, \\b is a backspace; use single quotes, or \\\\b")
         try:
             re.compile(pattern)
         except (re.error, OverflowError, RecursionError) as error:
@@ -148,7 +177,7 @@ OutputSize = Annotated[float, Field(ge=1, le=MB), _from_text(parse_size), _AS_SI
 Share = Annotated[
     float,
     Field(ge=0, le=1),
-    _from_text(lambda text: float(text[:-1]) / 100 if text.endswith("%") else text),
+    _from_text(_share),
     _TEXT_OR_NUMBER,
 ]
 TimeOfDay = Annotated[
@@ -158,4 +187,4 @@ TimeOfDay = Annotated[
     WithJsonSchema({"type": "string"}),
 ]
 FullPath = Annotated[Path, AfterValidator(_expand_path)]
-ShellCommand = Annotated[str, Field(min_length=1, max_length=MAX_COMMAND_LENGTH)]
+ShellCommand = Annotated[str, Field(min_length=1), AfterValidator(checked_command)]

@@ -1,5 +1,6 @@
 """The whole of `kairos.yaml`."""
 
+import os
 import socket
 from collections.abc import Callable, Iterator
 from typing import Annotated, Literal, Self
@@ -72,6 +73,9 @@ class Settings(Section):
     def warnings(self) -> Iterator[tuple[Key, str]]:
         """What is allowed, but unlikely to do what was meant."""
         yield from watch_warnings(self.watches)
+        for path in self.sessions.only_under:
+            if not os.path.isdir(path):
+                yield ("sessions", "only_under"), f"{path} is no folder, so no session is under it"
         if text := self.quiet_hours.warning:
             yield ("quiet_hours",), text
         for name, channel in self.channels.items():

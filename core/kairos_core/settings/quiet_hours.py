@@ -31,6 +31,8 @@ def _known_zone(name: str) -> str:
         return zones[wanted.lower()]
     from difflib import get_close_matches
 
+    # Never one of these, whose signs are reversed: Etc/GMT+2 is two hours behind.
+    zones = {zone: spelt for zone, spelt in zones.items() if "gmt" not in zone}
     zones = {zone.rpartition("/")[2]: spelt for zone, spelt in zones.items()} | zones
     nearest = get_close_matches(wanted.lower()[:60], zones, n=1, cutoff=0.75)
     mend = f"did you mean {zones[nearest[0]]!r}?" if nearest else "write it like Europe/Berlin"

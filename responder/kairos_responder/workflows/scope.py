@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, PlainValidator, ValidationInfo
 
 from kairos_core.expressions import Expression, parse_expression
-from kairos_core.settings.fields import MAX_COMMAND_LENGTH
+from kairos_core.settings.fields import checked_command
 from kairos_core.settings.model import Settings
 from kairos_core.text import printable, suggestion
 from kairos_responder.workflows.shell import ShellCommand
-from kairos_responder.workflows.templates import Template, parse_template, whole
+from kairos_responder.workflows.templates import Template, parse_template
 
 ALERT = "alert.*"
 ALWAYS = ("run.id", "run.workflow", "last.ok", "last.exit_status", "last.errors")
@@ -41,7 +41,7 @@ def scope_of(info: ValidationInfo) -> Scope:
 def text_of(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise ValueError("expected text here; put quotes around it")
-    return whole(value)
+    return value
 
 
 def _fixed(text: str) -> str:
@@ -76,10 +76,7 @@ def _template(value: Any, info: ValidationInfo) -> Template:
 
 
 def _command(value: Any, info: ValidationInfo) -> ShellCommand:
-    if len(text := text_of(value)) > MAX_COMMAND_LENGTH:
-        raise ValueError(
-            f"longer than the limit of {MAX_COMMAND_LENGTH:,} characters; use a script"
-        )
+    text = checked_command(text_of(value))
     return ShellCommand.compile(parse_template(text, scope_of(info).names, for_shell=True))
 
 

@@ -81,5 +81,5 @@ def value_of(values: Values, name: str, missing: str | None = None) -> str:
 
 
 def whole(text: str) -> str:
-    """JSON and YAML can spell half a character, which no pipe or database takes."""
+    """JSON can spell half a character, which no pipe or database takes."""
     return text.encode(errors="replace").decode()

@@ -156,13 +156,15 @@ def test_only_quiet_hours_that_hold_back_more_are_told(before, after, told):
         ({"quiet_hour": None}, 400, "did you mean 'quiet_hours'?"),
         ({"asks": {"daily_capp": None}}, 400, "did you mean 'daily_cap'?"),
         ({"x" * 201: {"a": None}}, 400, "a key is longer than the limit"),
+        ({"\ud800": 1}, 400, "half a character"),
+        ({"notifications": {"intake": {"keep_most": 10**30}}}, 400, "keep_most: more than"),
         ({"sample_interval": {}}, 400, "sample_interval"),
         ({"channels": {"new": {}}}, 400, "give exactly one"),
         ({"agents": {"new": {}}}, 403, "only through a file"),
         ({"asks": {}, "channels": {"never-there": None}, "Quiet-Hours": None}, 200, ""),
     ],
 )
-def test_a_key_with_no_value_is_checked_like_any_other(home, clock, patch, status, words):
+def test_no_odd_key_or_value_slips_past_the_checks(home, clock, patch, status, words):
     answer = Stage(home, clock).client.patch(URL, json=patch)
     assert answer.status_code == status
     assert words in answer.json.get("error", "")
