@@ -32,12 +32,14 @@ MACHINE_COLUMNS = (
 )
 COLUMNS = ("time", "session", *USE_COLUMNS, *MACHINE_COLUMNS)
 
-MAX_LINE = 10_000
+MAX_ROW = 10_000
 MAX_SESSIONS = 10_000
 _LINES_BEFORE_HEADER = 20
 _LARGEST_FIGURE = 1e21
 # The year 5138 in seconds, and 1973 in milliseconds.
 _LATEST_TIME = 1e11
+# A spreadsheet counts days from 1900, and a row every few minutes adds less than this to them.
+_LATEST_DAY, _DAY_FRACTION = 100_000, 0.01
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 _FIGURES = ",".join(["%.15g"] * len(USE_COLUMNS))
@@ -113,18 +115,23 @@ def _cell(session: str) -> str:
 
 
 class _Lines:
-    """A file's lines, counted, and none longer than any row could be."""
+    """A file's lines, counted. The limit is on a row, since quotes can join any number of lines."""
 
     def __init__(self, text: TextIO, source: str) -> None:
         self._text = text
         self._source = source
         self.number = 0
+        # The characters read so far. Whoever has taken a whole row sets it back.
+        self.in_row = 0
 
     def __iter__(self) -> Iterator[str]:
-        while line := self._text.readline(MAX_LINE):
+        while line := self._text.readline(MAX_ROW):
             self.number += 1
-            if len(line) >= MAX_LINE:
-                raise self.error(f"longer than the limit of {MAX_LINE:,} characters a line")
+            self.in_row += len(line)
+            if self.in_row >= MAX_ROW:
+                raise self.error(
+                    f"longer than the limit of {MAX_ROW:,} characters a row; is a quote left open?"
+                )
             yield line
 
     def error(self, cause: str, column: int = 0) -> BadInputError:
@@ -135,6 +142,7 @@ class _Lines:
 def _find_header(lines: _Lines) -> tuple[str, str]:
     """Spreadsheets put titles above it, and choose the delimiter by the user's language."""
     for line in lines:
+        lines.in_row = 0
         for delimiter in ",;\t|":
             if {"time", "session"} <= {plain_key(c.strip(' "\r\n')) for c in line.split(delimiter)}:
                 return line, delimiter
@@ -171,6 +179,7 @@ class _Table:
         sessions: dict[str, str] = {"": ""}
         seen: set[str] = set()
         for cells in reader:
+            self._lines.in_row = 0
             if len(cells) != width or cells[at_time] != stamp:
                 if not "".join(cells).strip():
                     continue
@@ -178,6 +187,9 @@ class _Table:
                 stamp, earlier, time = cells[at_time], time, self._time(cells, at_time)
                 if time < earlier:
                     raise self._error(cells, at_time, "is before the row above; sort by time")
+                if earlier < time < min(earlier + _DAY_FRACTION, _LATEST_DAY):
+                    mend = "looks like a spreadsheet's count of days; format the column as ISO 8601"
+                    raise self._error(cells, at_time, mend)
                 if time > earlier:
                     seen.clear()
             session = sessions.get(cells[at_session])
@@ -244,15 +256,18 @@ class _Table:
         text = cells[column].strip()
         try:
             if re.search(r"\d[-:T]", text):
-                return datetime.fromisoformat(re.sub(" ?UTC$", "Z", text)).timestamp()
-            time = float(self._ungrouped(text, small=False))
+                time = datetime.fromisoformat(re.sub(" ?UTC$", "Z", text)).timestamp()
+            else:
+                time = float(self._ungrouped(text, small=False))
         except (ValueError, OverflowError):
             mend = "is not a time; write Unix seconds, or ISO 8601 like 2026-03-01T14:20:00Z"
             raise self._error(cells, column, mend) from None
         if "e" in text.lower() and len(text) < len("1.234567891e9"):
             raise self._error(cells, column, "has been rounded; format the column as whole numbers")
         if not 0 <= time < _LATEST_TIME:
-            raise self._error(cells, column, "is out of range; write seconds, not milliseconds")
+            raise self._error(
+                cells, column, "is out of range; write seconds since 1970, not milliseconds"
+            )
         return time
 
     def _error(self, cells: Sequence[str], column: int, cause: str) -> BadInputError:

@@ -1,12 +1,15 @@
 import csv
 import gzip
 import io
+from itertools import accumulate
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos_core.errors import BadInputError
+from kairos_core.settings.model import Settings
+from kairos_rules.replay import replay
 from kairos_rules.traces import Row, parse_trace, read_trace, write_trace
 
 HEADER = "time,session,cpu_cores,memory_bytes,disk_write_bytes_per_second,network_bytes_per_second"
@@ -60,7 +63,11 @@ def test_a_file_may_have_a_byte_order_mark_and_be_gzipped_under_any_name(tmp_pat
         (CLEAN.replace(",,", ",nan,"), "line 2, column 5"),
         (CLEAN.replace("0.5", "0,5,1"), "line 2, column 7: more cells"),
         (CLEAN.replace("1799150400", "05/01/2027 12:00"), "line 2, column 1 (time)"),
-        (CLEAN.replace("1799150400", "1799150400000"), "seconds, not milliseconds"),
+        (CLEAN.replace("1799150400", "1799150400000"), "not milliseconds"),
+        (CLEAN.replace("1799150400", "9999-12-31T23:59:59-12:00"), "is out of range"),
+        (f"{HEADER}\n46392.5,api,1,1,1,1\n46392.500694,api,1,1,1,1", "count of days"),
+        (CLEAN + '"\n",' * 9000, "longer than the limit"),
+        (HEADER + "".join(f"\n60,s{n},1,1,1,1" for n in range(10_001)), "limit of 10,000 sessions"),
         (CLEAN.replace("1799150400", "1.8E+09"), "has been rounded"),
         (CLEAN.replace("cpu_cores", "cpu_core"), "column 3: unknown column 'cpu_core'; did you"),
         (CLEAN.replace("api", ""), "names no session"),
@@ -68,6 +75,7 @@ def test_a_file_may_have_a_byte_order_mark_and_be_gzipped_under_any_name(tmp_pat
         (CLEAN + "1799150400,api,1,1,1,1", "is there twice"),
         (CLEAN + "9" * 20_000, "line 3: longer than the limit"),
     ],
+    ids=lambda text: text[-40:],
 )
 def test_a_malformed_trace_gets_its_line_and_column(text, message):
     with pytest.raises(BadInputError) as refused:
@@ -88,6 +96,18 @@ def test_anything_is_either_read_or_refused(body):
     except BadInputError:
         return
     assert all(figure is None or figure >= 0 for row in rows for figure in row.figures)
+
+
+FIGURE = st.sampled_from([None, 0, 1e-300, 1, 5e9, 1e20])
+STRIDE = st.sampled_from([0.02, 5, 60, 300, 1e4, 1e9])
+
+
+@given(st.lists(st.tuples(STRIDE, st.sampled_from(["", "a", "b"]), st.tuples(*[FIGURE] * 4))))
+def test_whatever_can_be_read_can_be_replayed(parts):
+    times = accumulate(stride for stride, _, _ in parts)
+    rows = [Row(float(time), *part[1:]) for time, part in zip(times, parts, strict=True)]
+    times = [event.time for event in replay(rows, Settings())]
+    assert times == sorted(times)
 
 
 @given(st.text("=+-@'a,\"", min_size=1, max_size=6))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -51,8 +51,10 @@ def export(home: Home, file: Path | None, since: str | None, force: bool, as_jso
         if file is None:
             write_trace(rows, sys.stdout)
             return
-        # The default level takes longer than all the rest, to save a tenth.
-        opener = partial(gzip.open, compresslevel=3) if file.suffix == ".gz" else open
+        opener: Callable[..., Any] = open
+        if file.suffix == ".gz":
+            # The default level takes longer than all the rest, to save a tenth.
+            opener = partial(gzip.open, compresslevel=3)
         try:
             with opener(file, "wt" if force else "xt", encoding="utf-8", newline="") as out:
                 count = write_trace(rows, out)
