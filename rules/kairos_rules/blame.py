@@ -7,11 +7,9 @@ from kairos_core.resources import Resource
 from kairos_core.settings.model import Settings
 from kairos_rules.conditions.disk_low import is_bystander
 from kairos_rules.falls import Falls
-from kairos_rules.history import History, SessionTrack, Track
+from kairos_rules.history import DISK_COLUMN, MEMORY_COLUMN, History, SessionTrack, Track
 from kairos_rules.limits import real_amount
 from kairos_rules.verdicts import RoomCase, Verdict
-
-_MEMORY, _DISK = map(list(Resource).index, (Resource.MEMORY, Resource.DISK))
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def _holders(_: Verdict, case: RoomCase, history: History) -> _Shares:
         session: held
         for session, track in history.sessions.items()
         if _is_present(track, case)
-        and (held := (track.latest_levels[_MEMORY] or 0) + in_tmpfs.get(session, 0)) >= least
+        and (held := (track.latest_levels[MEMORY_COLUMN] or 0) + in_tmpfs.get(session, 0)) >= least
     }
     applications = {
         each.application: held
@@ -106,7 +104,7 @@ def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
         }
 
     falls = Falls.since(start, room, history)
-    by_sessions = written(history.sessions, _DISK)
+    by_sessions = written(history.sessions, DISK_COLUMN)
     by_applications = written(history.application_writes, 0)
     applications = {
         name: max(total / window, history.application_writes[name].latest_levels[0] or 0)
@@ -115,7 +113,7 @@ def _writers(verdict: Verdict, case: RoomCase, history: History) -> _Shares:
     }
     outsiders, together = bool(applications), sum(by_sessions.values())
     sessions = {
-        name: max(total / window, history.sessions[name].latest_levels[_DISK] or 0)
+        name: max(total / window, history.sessions[name].latest_levels[DISK_COLUMN] or 0)
         for name, total in by_sessions.items()
         if falls.session_wrote_here(history.sessions[name], total, together, outsiders)
     }

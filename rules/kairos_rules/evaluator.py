@@ -7,7 +7,16 @@ from kairos_core.settings.model import Settings
 from kairos_core.snapshot import HostSample, MountSample
 from kairos_rules.conditions import memory_short
 from kairos_rules.episodes import Episode, Episodes
-from kairos_rules.history import MEMORY, History, Levels, Room, SessionTrack, Squeeze, Track
+from kairos_rules.history import (
+    MEMORY,
+    MEMORY_COLUMN,
+    History,
+    Levels,
+    Room,
+    SessionTrack,
+    Squeeze,
+    Track,
+)
 from kairos_rules.machine_rules import MachineRules
 from kairos_rules.retention import Retention
 from kairos_rules.session_rules import SessionRules
@@ -45,7 +54,7 @@ class Evaluator:
     ) -> None:
         """`seconds` is the time since the sample before, and 0 after a gap."""
         history, memory = self.history, self.settings.machine.memory
-        size = history.cores, history.rooms[MEMORY].size if MEMORY in history.rooms else None
+        size = history.size
         history.cores = host.cpu_cores or history.cores
         pressure = memory_short.pressure(host, memory)
         short = pressure is not None and pressure >= memory_short.WARNING
@@ -63,13 +72,13 @@ class Evaluator:
                 room = history.room(mount.mount)
                 room.size, room.mount = mount.size_bytes, mount
                 self._take_room(room, now, seconds, mount.free_bytes, (None, None))
-        if size != (history.cores, history.rooms[MEMORY].size if MEMORY in history.rooms else None):
+        if size != history.size:
             self.use_settings(self.settings)
 
     def take_session(self, track: SessionTrack, now: float, seconds: float, levels: Levels) -> None:
         """`levels` are in the order of the track's series, and may stop after the resources."""
         if now < self._short_until:
-            self._note_squeeze(track, now, levels[1])
+            self._note_squeeze(track, now, levels[MEMORY_COLUMN])
         if track.observe(now, seconds, levels, self._step):
             self._stepped.append(track)
             if self._enabled and self.history.whole:
@@ -138,7 +147,11 @@ class Evaluator:
         first = not recent
         room.free = free
         recent.append((now, free))
-        while recent[0][0] < now - 2 * self.settings.machine.runaway.within:
+        runaway = self.settings.machine.runaway
+        # The last two give the pace. The rest only date a burst, and need not be very close.
+        if len(recent) > 3 and recent[-3][0] - recent[-4][0] < runaway.lasts / 8:
+            del recent[-3]
+        while recent[0][0] < now - 2 * runaway.within:
             recent.popleft()
         step = 0.0 if first else None
         if not seconds:

@@ -1,7 +1,7 @@
 """All that the rules remember, in memory: a track for each session, each mount and the memory."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from kairos_core.evidence import Command
@@ -14,6 +14,8 @@ Levels = Sequence[float | None]
 # Of one series: an end, the seconds before it, and their mean.
 Points = Sequence[tuple[float, float, float | None]]
 
+# Where they are among a session's levels.
+MEMORY_COLUMN, DISK_COLUMN = map(list(Resource).index, (Resource.MEMORY, Resource.DISK))
 # The name of the memory among the rooms, whose other names are paths.
 MEMORY = "memory"
 
@@ -141,7 +143,7 @@ class Room(Track):
         self.size = 0.0
         self.free = 0.0
         self.mount: MountSample | None = None
-        # The time and the free bytes of each recent sample since the last gap.
+        # The time and the free bytes of recent samples since the last gap.
         self.recent: deque[tuple[float, float]] = deque()
         # The bytes that live sessions' files in tmpfs take of it, when last looked at.
         self.in_tmpfs: dict[str, float] = {}
@@ -168,6 +170,14 @@ class History:
         self.cores: float | None = None
         self.applications: Sequence[ApplicationSample] = ()
         self.application_writes: dict[str, Track] = {}
+
+    @property
+    def size(self) -> tuple[float | None, float | None]:
+        """The machine's cores and bytes of memory."""
+        return self.cores, self.rooms[MEMORY].size if MEMORY in self.rooms else None
+
+    def everyone(self) -> Mapping[str, SessionTrack | EndedSession]:
+        return self.ended | self.sessions
 
     def session(self, session: str) -> SessionTrack:
         if session not in self.sessions:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 # Looking takes up to a second, in which no runaway is judged.
 _LOOKS_PER_SAMPLE = 2
+_MOVED = {"unrecovered": "It goes on under other labels."}
 
 
 class Publisher:
@@ -64,15 +65,14 @@ class Publisher:
                 self._evidence[subject] = from_json(Evidence, found)
                 self._looked[subject] = self._stage(episode)
         for key in set(self._leases.held) - {keep, *self._keys.values()}:
-            self._leases.release(key, now, {"unrecovered": "It goes on under other labels."})
+            self._leases.release(key, now, _MOVED)
 
     def _hand_over(self, episode: Episode, alert: Alert) -> None:
         subject = episode.subject
         earlier = self._keys.get(subject, alert.key)
         if episode.ended_at is None:
             if earlier != alert.key:
-                moved = {"unrecovered": "It goes on under other labels."}
-                self._leases.release(earlier, episode.fired_at, moved)
+                self._leases.release(earlier, episode.fired_at, _MOVED)
             if alert.key not in self._leases.held:
                 log.info("%s: %s", alert.title, alert.annotations["description"])
             self._keys[subject] = alert.key

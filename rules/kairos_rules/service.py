@@ -166,7 +166,7 @@ class Rules(Feature):
         history = self._evaluator.history
         ends = history.machine.use[Resource.MEMORY].ends[:1]
         age = format_duration(max(0, self._clock.now() - ends[0]) if ends else 0)
-        sessions = count_of(len(history.sessions) + len(history.ended), "session")
+        sessions = count_of(len(history.everyone()), "session")
         yield Check("rules", "history", Status.OK, f"{sessions}, going back {age}")
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ from kairos_core.settings.model import Settings
 from kairos_rules.blame import Blame, tool_is_cause
 from kairos_rules.conditions import SESSION_CONDITIONS, USE_CONDITIONS, leak
 from kairos_rules.episodes import Episode, Episodes, Subject
-from kairos_rules.history import MEMORY, History, SessionTrack
+from kairos_rules.history import History, SessionTrack
 from kairos_rules.limits import ROUNDING, windows_for
 from kairos_rules.usuals import Usuals
 from kairos_rules.verdicts import FIRING, Condition, SessionCase, Verdict
@@ -26,8 +26,7 @@ class SessionRules:
         self._settings = settings
         self._rules = rules = settings.unusual_use
         self.usuals = Usuals(history, rules)
-        memory = history.rooms[MEMORY].size if MEMORY in history.rooms else None
-        self.windows = {each: windows_for(each, rules, history.cores, memory) for each in Resource}
+        self.windows = {each: windows_for(each, rules, *history.size) for each in Resource}
         # No window can come to pass its floor while the present use is under all of them.
         self._harmless = {
             resource: min(window.floor for window in windows) * ROUNDING

@@ -18,8 +18,7 @@ SPARKLINE_POINTS = 30
 
 def recorded(history: History) -> list[Recorded]:
     found = [
-        Recorded(session, each.name, each.seen_at)
-        for session, each in (history.ended | history.sessions).items()
+        Recorded(session, each.name, each.seen_at) for session, each in history.everyone().items()
     ]
     return sorted(found, key=lambda each: -each.last_seen)
 

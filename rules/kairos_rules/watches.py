@@ -19,6 +19,7 @@ from kairos_core.settings.watches import with_jobs_watch
 from kairos_core.settings.watches.base import Watch
 from kairos_core.text import printable
 from kairos_rules import leases
+from kairos_rules.reports import own_labels
 
 log = logging.getLogger(__name__)
 
@@ -165,6 +166,5 @@ class _Judge:
         return Alert(self._labels(kind) | {"severity": severity.value}, self.now, annotations)
 
     def _labels(self, kind: str) -> dict[str, str]:
-        name = kind.title().replace("_", "")
-        own = {"source": "kairos", "host": self.host, "alertname": name, "type": kind}
+        own = own_labels(kind.title().replace("_", ""), self.host)
         return own | {"watch": self.watch.id, **self.reading.about}

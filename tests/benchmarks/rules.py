@@ -4,7 +4,7 @@ All times are CPU time. The replay is the real command on a generated trace of 2
 row every five minutes for 30 days. A fifth of its sessions are heavy, in spells of hours, since
 use over a floor is what takes time to judge. An evaluation is the tick that ends a step: it takes
 a sample, judges every session and the machine, and writes to SQLite. The ticks between steps are
-given too.
+given too. At a start the machine is judged from the first look on, and sessions after loading.
 """
 
 import random
@@ -15,6 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from kairos_core.home import Home
 from kairos_core.units import DAY, GB, MB, MINUTE
@@ -57,7 +58,10 @@ def live(folder, sessions):
     home, clock, names = Home(folder, folder), FakeClock(), [f"s{n}" for n in range(sessions)]
     fill_history(home, names, clock.now())
     began = time.process_time()
-    rig = Rig(home, clock)
+    with patch("kairos_rules.service._LOADING_TURN", 0):
+        rig = Rig(home, clock)
+    first_look = time.process_time() - began
+    rig.rules.tick()
     loading = time.process_time() - began
     for number, name in enumerate(names):
         rig.session(name, **({"cpu_cores": 4, "memory_bytes": 3 * GB} if number % 5 == 0 else {}))
@@ -72,6 +76,7 @@ def live(folder, sessions):
         f"{median(steps):.1f} ms",
         f"{max(steps):.0f} ms",
         f"{median(cost for stepped, cost in costs if not stepped):.1f} ms",
+        f"{first_look:.2f} s",
         f"{loading:.1f} s",
         f"{history_file(home).stat().st_size / MB:.0f} MB",
         f"{held / MB:.1f} MB",
@@ -82,8 +87,9 @@ def main():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         print("| Work | CPU |\n|---|---|")
         print(f"| Replay 20 sessions over 30 days | {replay_seconds(Path(scratch)):.1f} s |\n")
-        print("| Sessions, 8 days | Evaluation | Slowest | Other ticks | Loading | File | Series |")
-        print("|---" * 7 + "|")
+        print("| Sessions, 8 days | Evaluation | Slowest | Other ticks | First look |", end="")
+        print(" Loading | File | Series |")
+        print("|---" * 8 + "|")
         for sessions in map(int, sys.argv[1:] or (20, 200)):
             print(f"| {sessions} |", " | ".join(live(Path(scratch, str(sessions)), sessions)), "|")
 
