@@ -14,6 +14,7 @@ from kairos_core.resources import Resource
 from kairos_core.web.access import Access, allow
 from kairos_core.web.failures import draw_errors_with
 from kairos_responder.pages import charts, hardware, runs, sessions, settings, today
+from kairos_responder.pages.backlog import stuck_channels
 from kairos_responder.pages.compiled import CompiledTemplates
 from kairos_responder.pages.sources import Sources
 from kairos_responder.pages.wording import FILTERS
@@ -70,6 +71,7 @@ def _page(sources: Sources, gather: Callable[..., dict[str, Any]], **from_path: 
         **gather(sources, **from_path),
         settings=in_force,
         settings_error=sources.store.error,
+        stuck=stuck_channels(context),
         observing=context.observe,
         worst=max(firing, key=lambda severity: severity.rank, default=None),
     )

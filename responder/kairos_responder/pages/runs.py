@@ -12,6 +12,7 @@ def runs(sources: Sources) -> dict[str, Any]:
     return {
         "runs": _store(sources).list(limit=RUNS_SHOWN),
         "folder": sources.context.home.workflows,
+        "mistakes": sources.library.current().errors,
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from flask import g
 
@@ -13,6 +14,7 @@ from kairos_core.settings.store import SettingsStore
 from kairos_responder.api.roster import Roster
 from kairos_responder.asks.desk import AskDesk
 from kairos_responder.context import Context
+from kairos_responder.workflows.library import Library
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Sources:
     desk: AskDesk
     insight: Insight
     watches: WatchSource
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.context.home, self.store)
 
 
 @contextmanager

@@ -69,6 +69,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "home_folder": home_folder,
     "session_page": session_page,
     "duration": format_duration,
+    "took": lambda seconds: format_duration(seconds) if seconds >= 1 else "under a second",
     "count_of": count_of,
     "severity_name": SEVERITY_NAMES.get,
     "resource_name": RESOURCE_NAMES.get,

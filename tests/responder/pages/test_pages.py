@@ -264,3 +264,17 @@ def test_a_browser_that_signs_in_waits_for_no_template_to_compile(stage, monkeyp
     stage.client.post("/api/v1/sign-in-links")
     monkeypatch.setattr(stage.app.jinja_env, "compile", None)
     assert all("Kairos" in stage.page(path) for path in PAGES)
+
+
+def test_every_page_says_when_messages_do_not_go_out(stage):
+    stage.receive([an_alert("Loud", "critical")])
+    stage.work(1)
+    assert "have not gone out" not in words(stage, "/")
+    stage.work(4)
+    assert all("on desktop have not gone out since 12:0" in words(stage, path) for path in PAGES)
+
+
+def test_runs_names_a_workflow_file_that_cannot_be_used(stage, home):
+    home.workflows.mkdir()
+    (home.workflows / "mend.yaml").write_text("steps: 1")
+    assert "mend.yaml is not in use: mend.yaml:1: steps: expected a list" in words(stage, "/runs")
