@@ -18,9 +18,9 @@ SETTINGS_HEAD = f"""{GENERATED}
 Every key of `kairos.yaml`, which may also be JSON. All are optional; [laptop](laptop.md) says where
 the file is. A key may be in any letter case, and an unknown one is an error with a suggestion.
 
-Write durations with a unit (`45s`, `6 h`, `1h30m`), sizes as `500MB` or `2gb` (GB is 10^9 bytes),
+Write durations (`45s`, `6 h`, `1h30m`) and sizes (`500MB`, `2gb`; GB is 10^9 bytes) with a unit,
 shares as `0.8` or `80%`, and times as `23:00` or `11pm`. A path starts with `/` or `~`. The file is
-UTF-8, at most 1 MB, 100,000 values with aliases expanded, and 40 levels deep.
+UTF-8, within [these limits](security.md#limits-on-input). `kairos check` finds its mistakes.
 """
 COMMANDS_HEAD = f"""{GENERATED}
 # Commands

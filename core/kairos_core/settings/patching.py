@@ -67,10 +67,13 @@ def patched(layers: Layers, patch: dict[str, Any], at: float, by: str) -> Layers
     if not changed:
         return layers
     # A value that is set back to what the file says goes back to following the file.
+    # The closed sections are left out: reading 200 watches again for each value takes seconds.
+    open_part = {k: v for k, v in (layers.file.data or {}).items() if plain_key(k) in OPEN_SECTIONS}
+    file = replace(layers.file, data=open_part)
     for override in wanted:
         without = [o for o in overrides if o is not override]
         with suppress(BadInputError):
-            if not differences(settings, validated(layers.file, without)):
+            if not differences(settings, validated(file, without)):
                 overrides = without
     full = written(settings)
     overrides = [
