@@ -175,6 +175,8 @@ class Evaluator:
         self._tidied_at = now
         self.retention.tidy(self.history, now)
         self.sessions.usuals.forget_absent(now)
-        recovered, oldest = self.episodes.recovered_at, now - self.retention.keep_for
-        for subject in [each for each, time in recovered.items() if time < oldest]:
-            del recovered[subject]
+        # However old, a recovery says that a heavy habit has had its alert.
+        recovered, known = self.episodes.recovered_at, self.history.everyone()
+        if self.history.whole:
+            for subject in [each for each in recovered if each.session not in known]:
+                del recovered[subject]

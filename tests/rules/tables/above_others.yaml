@@ -21,10 +21,10 @@
   settings: {unusual_use: {floors: {disk: {hour: 99GB}}}}
   sessions: {api: {disk: 2.08MB for 9d}, b: {disk: 1kB}}
   expect: [6h45m alert+ask api new_session]
-- name: heavy days with pauses between them are one habit
+- name: heavy days with pauses between them are one habit, for longer than history is kept
   step: 5m
   after: 4d
-  sessions: {api: {cpu: "(2 for 12h, 0 for 36h) x 4"}, b: {cpu: 0.01}}
+  sessions: {api: {cpu: "(2 for 12h, 0 for 36h) x 7"}, b: {cpu: 0.01}}
   expect: []
 - name: switched off, each heavy day is an alert
   step: 5m
