@@ -20,6 +20,8 @@ class Notice:
     to: str | None = None
     # In place of the channels in force, to report a change on the channels as they were.
     channels: Channels | None = None
+    # Whatever the quiet hours say.
+    at_once: bool = False
     page: str = "/"
 
 

@@ -26,17 +26,17 @@ def notice_of_change(before: Settings, after: Settings, by: str, now: float) -> 
     found = list(_silencings(before, after, now))
     if not found:
         return None
-    # Quiet hours that were stretched over this moment must not hold back their own report.
-    was_held, is_held = (s.quiet_hours.holds(Severity.HIGH, now) for s in (before, after))
     return Notice(
         title=f"Kairos's settings changed: {found[0]}",
         body=(
             f"Through {by}: {'; '.join(found)}. If that was not you, an agent may have used"
             " Kairos's token. The Settings page lists every change."
         ),
-        severity=Severity.CRITICAL if is_held and not was_held else Severity.HIGH,
+        severity=Severity.HIGH,
         key=f"settings-{uuid.uuid4()}",
         channels=before.channels,
+        # By the quiet hours as they were, or a change could hold back its own report.
+        at_once=not before.quiet_hours.holds(Severity.HIGH, now),
         page="/settings",
     )
 

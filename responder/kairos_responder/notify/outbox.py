@@ -15,7 +15,7 @@ from kairos_responder.notify.attention import SEVERITIES
 from kairos_responder.notify.messages import Message
 from kairos_responder.notify.wording import describe
 
-# Above critical: the human asked for it just now, so nothing holds it.
+# Above critical: nothing holds it, as when the human asked for it just now.
 REQUESTED = len(Severity)
 MAX_IN_MESSAGE = 5000
 # More than any channel has room for. The rest of a storm is only named and counted.

@@ -12,7 +12,7 @@ from kairos_responder.notices import Notice
 from kairos_responder.notify.attention import SEVERITIES
 from kairos_responder.notify.messages import MAX_TITLE, Message, plain_lines
 from kairos_responder.notify.mutes import active_mutes
-from kairos_responder.notify.outbox import Destination, Kind, queue_message
+from kairos_responder.notify.outbox import REQUESTED, Destination, Kind, queue_message
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,8 @@ def store_notice(context: Context, notice: Notice) -> None:
         if not stored.rowcount:
             return
         for destination in () if reason else destinations:
-            queue_message(connection, destination, Kind.NOTICE, message, rank, now)
+            urgency = REQUESTED if notice.at_once else rank
+            queue_message(connection, destination, Kind.NOTICE, message, urgency, now)
     told = f"told on {', '.join(to.channel for to in destinations) or 'no channel'}"
     log.info("notice, %s, %r: %s", notice.severity, title, reason or told)
 

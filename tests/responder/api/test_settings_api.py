@@ -105,6 +105,7 @@ def test_a_command_is_refused_with_the_file_to_edit(home, clock):
         ({"quiet_hours": {"override_for": []}}, "waking you for critical alerts was turned off"),
         ({"quiet_hours": {"start": "9pm"}}, "quiet hours were widened"),
         ({"quiet_hours": {"start": "0:00", "end": "23:59"}}, "quiet hours were widened"),
+        ({"quiet_hours": {"start": "0:00", "end": "23:59", "override_for": []}}, "turned off"),
         ({"channels": {"ops": None}}, "the channel ops was removed"),
         ({"channels": {"ops": {"webhook": "http://127.0.0.1:1/"}}}, "the channel ops was changed"),
     ],
