@@ -96,3 +96,11 @@ def test_no_kept_variable_could_hold_a_secret():
     assert not [
         n for n in KEPT_VARIABLES if any(w in n for w in ("KEY", "TOKEN", "PASS", "SECRET"))
     ]
+
+
+def test_a_pattern_that_backtracks_without_end_is_dropped_with_a_warning(caplog):
+    slow = recognisers([ToolSettings(name="slow", command="(a|aa)+$")])[1]
+    assert slow.match(CommandLine.parse(["aa"]))
+    assert not slow.match(CommandLine.parse(["a" * 900 + "!"]))
+    assert not slow.match(CommandLine.parse(["aa"]))
+    assert "slow is no longer recognised" in caplog.text

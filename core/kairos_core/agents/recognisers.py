@@ -1,5 +1,6 @@
 """Every tool that Kairos knows, and the only variables that it keeps of any environment."""
 
+import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -13,9 +14,12 @@ from kairos_core.agents.kairos_run import RUN, WORKFLOW_VARIABLE
 from kairos_core.agents.openclaw.recognise import OPENCLAW
 from kairos_core.agents.opencode.recognise import OPENCODE
 from kairos_core.agents.recogniser import CommandLine, Kind, Recogniser
+from kairos_core.patterns import SlowPatternError, searcher
 
 if TYPE_CHECKING:
     from kairos_core.settings.sessions import ToolSettings
+
+log = logging.getLogger(__name__)
 
 BUILT_IN = (
     CLAUDE_CODE,
@@ -48,10 +52,19 @@ def recognisers(own_tools: Iterable["ToolSettings"]) -> tuple[Recogniser, ...]:
 
 
 def _from_settings(tool: "ToolSettings") -> Recogniser:
+    search, given_up = searcher(tool.command), False
+
     def match(command: CommandLine) -> Kind | None:
+        nonlocal given_up
         # As `ps` shows it, and as the user typed it: without a folder or an interpreter.
         forms = (command.whole, (command.program, *command.arguments))
-        found = any(tool.command.search(" ".join(form)[:MATCHED_CHARACTERS]) for form in forms)
-        return Kind.SESSION if found else None
+        try:
+            if not given_up and any(search(" ".join(f)[:MATCHED_CHARACTERS]) for f in forms):
+                return Kind.SESSION
+        except SlowPatternError as error:
+            # Or every such process would hold up a sample.
+            given_up = True
+            log.warning("sessions.tools: %s is no longer recognised: %s", tool.name, error)
+        return None
 
     return Recogniser(tool.name, match, is_users_own=True)

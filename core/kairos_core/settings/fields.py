@@ -156,10 +156,11 @@ def _checked_pattern(pattern: Any) -> Any:
 
 _TEXT_OR_NUMBER = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number"}]})
 
-# Annotations: a choice in any letter case, a list that may be given as its only item, a regex.
+# Annotations: a choice in any letter case, and a list that may be given as its only item.
 AnyCase = _from_text(lambda text: text.strip().lower())
 OneOrMany = BeforeValidator(_as_list)
-IsPattern = BeforeValidator(_checked_pattern)
+
+Pattern = Annotated[str, BeforeValidator(_checked_pattern)]
 
 # Seconds. A JSON number is seconds too.
 Duration = Annotated[

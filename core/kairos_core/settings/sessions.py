@@ -1,14 +1,13 @@
 """Which processes are sessions."""
 
-import re
 from typing import Annotated
 
 from pydantic import Field
 
 from kairos_core.settings.fields import (
     FullPath,
-    IsPattern,
     OneOrMany,
+    Pattern,
     Section,
     ShellCommand,
     at_most,
@@ -20,9 +19,7 @@ class ToolSettings(Section):
 
     # Not `\w`: counted, all of Unicode's letters compile to a pattern of 4 MB.
     name: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,40}$", description="What Kairos calls the tool.")
-    command: Annotated[re.Pattern[str], IsPattern] = Field(
-        description="A pattern for its command line."
-    )
+    command: Pattern = Field(description="A pattern for its command line.")
     deliver: ShellCommand | None = Field(
         None, description="A shell command that takes an ask on its input."
     )

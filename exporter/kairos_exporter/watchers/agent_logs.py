@@ -1,12 +1,12 @@
 """An agent's log: how long it has been silent, and whether the agent is at work meanwhile."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from kairos_core.alerts import Severity
 from kairos_core.errors import KairosError, UnavailableError
+from kairos_core.patterns import searcher
 from kairos_core.readings import Finding, Reading
 from kairos_core.sessions import Session
 from kairos_core.settings.watches.agent_logs import AgentLogsWatch
@@ -20,7 +20,8 @@ from kairos_exporter.watchers.watcher import Watcher, some_of
 class LogWatcher(Watcher[AgentLogsWatch]):
     def look(self) -> Sequence[Reading]:
         logs, now = self._find_logs(), self.around.clock.now()
-        is_entry = re.compile(self.watch.entry_pattern or r"\S").search
+        pattern = self.watch.entry_pattern
+        is_entry = searcher(pattern) if pattern else str.strip
         newest = max((stamp.modified for stamp in logs.values()), default=now)
         last_entry, entries = self.memory.get("last_entry", newest), 0
         for addition in read_additions(logs, self.memory):
@@ -28,7 +29,7 @@ class LogWatcher(Watcher[AgentLogsWatch]):
             found = sum(1 for line in addition.lines() if is_entry(line))
             found -= bool(found and is_entry(addition.begun))
             entries += found
-            if found or (addition.text.strip() and not self.watch.entry_pattern):
+            if found or (addition.text.strip() and not pattern):
                 last_entry = max(last_entry, addition.modified)
         self.memory["last_entry"] = last_entry = min(last_entry, now)
         silence = self.around.gaps.watched_since(last_entry)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kairos_core.errors import KairosError
 from kairos_core.excerpts import describe_ending, excerpt
+from kairos_core.patterns import searcher
 from kairos_core.readings import Finding, Reading
 from kairos_core.settings.watches.file_watch import FileWatch
 from kairos_core.units import count_of
@@ -116,8 +117,8 @@ class FileWatcher(Watcher[FileWatch]):
 
     def _error_after(self, addition: Addition, standing: str) -> str:
         """The error that stands once these lines are added, or nothing."""
-        is_error = re.compile(self.watch.error_pattern).search
-        is_success = re.compile(self.watch.success_pattern or SUCCESS_PATTERN).search
+        is_error = searcher(self.watch.error_pattern)
+        is_success = searcher(self.watch.success_pattern or SUCCESS_PATTERN)
         verdict, has_moved_on = None, False
         for line in addition.lines() if addition.text.strip() else ():
             if is_error(line):

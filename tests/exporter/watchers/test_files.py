@@ -152,3 +152,14 @@ def test_any_front_matter_passes_or_is_one_printable_complaint(tmp_path, middle)
     fault = front_matter_fault(str(tmp_path / "post.md"), "post.md", ["title"])
     assert fault.isprintable()
     assert fault.startswith("post.md") if fault else b"title" in middle
+
+
+def test_a_pattern_that_backtracks_without_end_fails_its_watch_alone(watch, folder):
+    log = folder / "server.out"
+    write(log, "")
+    watching = watch(type="file_watch", path=log, error_pattern="(a|aa)+$")
+    watching.look()
+    write(log, "a" * 900 + "!\n", append=True)
+    watching.look()
+    [reading] = watching.readings()
+    assert "took over a second on one line" in reading.failure

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from kairos_core.alerts import Severity
 from kairos_core.expressions.tree import Kind
-from kairos_core.settings.watches.base import PathWatch, Pattern, Texts, Variable
+from kairos_core.settings.fields import Pattern
+from kairos_core.settings.watches.base import PathWatch, Texts, Variable
 
 
 class AgentLogsWatch(PathWatch):

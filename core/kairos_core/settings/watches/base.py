@@ -15,7 +15,6 @@ from kairos_core.settings.fields import (
     AnyCase,
     Duration,
     FullPath,
-    IsPattern,
     OneOrMany,
     Section,
     at_most,
@@ -25,7 +24,6 @@ from kairos_core.text import printable
 
 MAX_PATHS = 200
 
-Pattern = Annotated[str, IsPattern]
 Texts = Annotated[tuple[str, ...], OneOrMany, at_most(100)]
 # A condition may hold a comma, in quotes.
 _Conditions = Annotated[

@@ -7,8 +7,8 @@ from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapV
 from kairos_core.alerts import Severity
 from kairos_core.excerpts import ERROR_PATTERN
 from kairos_core.expressions.tree import Kind
-from kairos_core.settings.fields import Duration, ShellCommand
-from kairos_core.settings.watches.base import PathWatch, Pattern, Texts, Variable
+from kairos_core.settings.fields import Duration, Pattern, ShellCommand
+from kairos_core.settings.watches.base import PathWatch, Texts, Variable
 from kairos_core.units import MINUTE
 
 IGNORED = (".git", "node_modules", ".venv", "venv", "__pycache__", ".*cache", ".next", "target")
