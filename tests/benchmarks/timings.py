@@ -183,6 +183,8 @@ def _time_routes(kairos):
         numbers = itertools.count()
         return lambda: kairos.api.send(*route.split(), WRITES[route](next(numbers)))
 
+    # As `kairos open` does. It has the templates compiled.
+    kairos.api.send("POST", "/api/v1/sign-in-links")
     reads = {f"`{p}`": figures(lambda p=p: kairos.api.request("GET", p)) for p in READS}
     return reads | {f"`{route}`": figures(write(route)) for route in WRITES}
 
