@@ -56,7 +56,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name, content
         (f"host: {'x' * 100_001}", "longer than the limit of 100,000 characters"),
         ("- " * 100_000, "nested deeper than the limit"),
         (f"watches: [{'a,' * 201}]", "watches: 201 entries are more than the limit of 200"),
-        ("sessions: {tools: [{name: a, command: 'a{99999999999}'}]}", "not a regular expression"),
+        ("sessions: {tools: [{name: a, command: 'a{1,99999999999}'}]}", "not a regular expression"),
+        ("sessions: {tools: [{name: a, command: 'a{100000}'}]}", "more than the limit of 9,999"),
+        ("sessions: {tools: [{name: a, command: '[[:word:][:x:]]'}]}", "not a regular expression"),
         ("machine: {disk: {floor: 10}}", "floor: '10' needs a unit"),
         ("sessions:\n  only_under: ~/src, ~/work", "only_under: write a list like [a, b]"),
         ('sessions: {tools: [{name: a, command: "^a\\b"}]}', "is a backspace; use single quotes"),
@@ -76,6 +78,16 @@ def test_a_mistake_names_its_place_and_its_mend(text, message):
     with pytest.raises(BadInputError) as error:
         settings_from(text)
     assert message in str(error.value)
+
+
+def test_a_small_size_without_a_unit_is_refused_in_json_as_in_yaml():
+    def floor(number):
+        text = json.dumps({"machine": {"disk": {"floor": number}}})
+        return parse_document(text, "k", is_json=True).validate(Settings).machine.disk.floor
+
+    assert (floor(0), floor(2e10)) == (0, 2e10)
+    with pytest.raises(BadInputError, match="floor: '10' needs a unit"):
+        floor(10)
 
 
 def test_json_may_spell_a_character_in_two_halves():

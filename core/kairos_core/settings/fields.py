@@ -1,7 +1,6 @@
 """The kinds of value that settings and workflows hold."""
 
 import os
-import re
 from collections.abc import Callable
 from datetime import time
 from pathlib import Path
@@ -20,6 +19,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from kairos_core.documents import NO_BREAK_SPACE, PASTED_MEND, plain_key
+from kairos_core.patterns import searcher
 from kairos_core.text import printable, suggestion
 from kairos_core.units import (
     DAY,
@@ -115,11 +115,12 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-def _large_size(text: str) -> float:
-    """`floor: 10` never means ten bytes."""
-    size = parse_size(text)
-    if 0 < size < MB and not text.strip()[-1].isalpha():
-        raise ValueError(f"{printable(text, 40)!r} needs a unit; write it like 500MB or 2.5GB")
+def _large_size(value: Any) -> Any:
+    """`floor: 10` never means ten bytes, in YAML or in JSON."""
+    size = parse_size(str(value)) if isinstance(value, str | bool) else value
+    if isinstance(size, int | float) and 0 < size < MB and not str(value).strip()[-1].isalpha():
+        shown = printable(str(value), 40)
+        raise ValueError(f"{shown!r} needs a unit; write it like 500MB or 2.5GB")
     return size
 
 
@@ -147,10 +148,7 @@ def _checked_pattern(pattern: Any) -> Any:
             raise ValueError(f"a pattern has from 1 to {MAX_PATTERN_LENGTH:,} characters")
         if "\b" in pattern:
             raise ValueError("in double quotes, \\b is a backspace; use single quotes, or \\\\b")
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"not a regular expression: {error}") from None
+        searcher(pattern)
     return pattern
 
 
@@ -172,7 +170,9 @@ Duration = Annotated[
 ]
 # Bytes.
 _AS_SIZE = _in_largest_unit({"GB": GB, "MB": MB, "B": 1})
-Size = Annotated[float, Field(ge=0, le=1e21), _from_text(_large_size), _AS_SIZE, _TEXT_OR_NUMBER]
+Size = Annotated[
+    float, Field(ge=0, le=1e21), BeforeValidator(_large_size), _AS_SIZE, _TEXT_OR_NUMBER
+]
 OutputSize = Annotated[float, Field(ge=1, le=MB), _from_text(parse_size), _AS_SIZE, _TEXT_OR_NUMBER]
 # 0 to 1, or a percentage.
 Share = Annotated[
