@@ -16,7 +16,10 @@ _NAME = re.compile(r"\s*([^\W\d][\w-]*(?:\.[\w-]+)*)\s*\}")
 # `${HOME}`, `${PORT:-80}`, `${1}` and `${#}`.
 _SHELLS_OWN = re.compile(r"[A-Z_][A-Z0-9_]*(?![\w.])|[\d#@*?!$-]")
 _OTHER_SPELLING = re.compile(r"(?:(?<![\\$])\$|\{\{ ?)([a-z]\w*)((?:\.\w+)*)")
-_SHELL_SETS = re.compile(r"\b\w+=|\bfor +\w+|\bread [\w -]+")
+# `--log=x` and `log=$log` set nothing. `as $log |` is jq's way.
+_COMMAND_SETS = re.compile(
+    r"(?<![\w-])(\w+)=(?!\"?\$\1\b)|\bfor +\w+(?= +in\b|;)|\bread [\w -]+|\bas \$\w+(?= *\|)"
+)
 
 
 @dataclass(frozen=True)
@@ -53,16 +56,16 @@ def parse_template(text: str, known: Collection[str], *, for_shell: bool = False
     texts[-1] += text[position:]
     # Beside `${log}`, a `$log` is meant for another program, as in `jq --arg log ${log} '$log'`.
     saved = {name.removesuffix(".*") for name in known if name.endswith(".*")}
-    _refuse_other_spellings(text, saved.difference(names))
+    _refuse_other_spellings(text, saved.difference(names), for_shell)
     return Template(texts, names)
 
 
-def _refuse_other_spellings(text: str, ours: set[str]) -> None:
+def _refuse_other_spellings(text: str, ours: set[str], for_shell: bool) -> None:
     """A shell would put nothing for `$log`, and `rm -r /data/$log` must not run like that."""
-    for setting in _SHELL_SETS.findall(text):
-        ours -= set(re.findall(r"\w+", setting))
+    settings = _COMMAND_SETS.finditer(text) if for_shell else ()
+    its_own = {"$" + name for setting in settings for name in re.findall(r"\w+", setting[0])}
     for found in _OTHER_SPELLING.finditer(text):
-        if found[1] in ours:
+        if found[1] in ours and found[0].partition(".")[0] not in its_own:
             name = printable(found[1] + found[2], 60)
             raise ValueError(f"at character {found.start() + 1}: write this value as ${{{name}}}")
 
