@@ -38,10 +38,16 @@ def explain(evaluator: Evaluator, track: SessionTrack, now: float) -> Iterator[E
             case = evaluator.sessions.case(track, resource, condition.alertname)
             case.now, case.thorough = track.last_step.end, True
             if condition in USE_CONDITIONS and (stale or case.series.latest(case.now) is None):
-                sentence = f"Its {resource.noun} was not measured in the last step."
+                sentence = _unmeasured(track, resource, settings.history.step)
                 yield Explanation(condition.rules[0], resource, UNKNOWN, sentence)
             else:
                 yield from (_of(verdict, case) for verdict in condition.judge(case))
+
+
+def _unmeasured(track: SessionTrack, resource: Resource, step: float) -> str:
+    if track.sample and not track.last_step.end:
+        return f"Its first step is not yet recorded; that takes up to {format_duration(step)}."
+    return f"The last step has no figure for its {resource.noun}."
 
 
 def _open_alert(episode: Episode, name: str, needed: float) -> Explanation:
@@ -49,10 +55,12 @@ def _open_alert(episode: Episode, name: str, needed: float) -> Explanation:
     limit = _level(verdict._replace(window=None), episode.recovers_below)
     so_far = f"; {format_duration(episode.calm_for)} so far" if episode.calm_for else ""
     sentence = (
-        f"An alert is open. {DESCRIBE[verdict.rule](verdict, name).sentence} It ends after"
+        "An alert is open, with the figures of its worst moment."
+        f" {DESCRIBE[verdict.rule](verdict, name).sentence} It ends after"
         f" {format_duration(needed)} under {limit}{so_far}."
     )
-    return _explanation(verdict, sentence)
+    # The rule that raised it has a row of its own, with the present figures.
+    return _explanation(verdict._replace(rule="open_alert"), sentence)
 
 
 def _of(verdict: Verdict, case: SessionCase) -> Explanation:

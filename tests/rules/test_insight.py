@@ -67,9 +67,27 @@ def test_free_space_comes_with_its_floor_and_its_pace(insight):
 def test_explain_gives_each_rule_its_state_and_reason(insight):
     found = insight.explain("api")
     assert {each.rule for each in found} >= {"above_usual", "above_others", "leak", "storm"}
-    assert {(e.rule, e.resource) for e in found if e.state == "firing"} == {("above_usual", "disk")}
+    assert {e.resource for e in found if e.state == "firing"} == {"disk"}
     assert "under the floor of 3 cores" in found[0].sentence
     assert {each.state for each in insight.explain("ended") if each.rule == "leak"} == {"unknown"}
+
+
+def test_explain_tells_an_open_alert_from_the_rule_that_raised_it(insight):
+    firing = [each for each in insight.explain("api") if each.state == "firing"]
+    assert [each.rule for each in firing] == ["open_alert", "above_usual"]
+    assert firing[0].sentence.startswith("An alert is open, with the figures of its worst moment.")
+
+
+def test_explain_tells_a_first_step_under_way_from_a_figure_that_is_missing(home, clock):
+    def about_disk():
+        return next(e.sentence for e in rig.rules.explain("api") if e.resource is Resource.DISK)
+
+    rig = Rig(home, clock)
+    rig.session("api", disk_write_rate=None)
+    rig.run(5, 5)
+    assert about_disk() == "Its first step is not yet recorded; that takes up to 1 minute."
+    rig.run(2 * MINUTE)
+    assert about_disk() == "The last step has no figure for its disk writes."
 
 
 def test_an_unknown_session_is_refused(insight):
