@@ -1,4 +1,4 @@
-"""The `kairos` command."""
+"""The `kairos` command's subcommands, by name."""
 
 import sys
 from importlib import import_module
@@ -87,7 +87,7 @@ def kairos(context: click.Context, config: Path | None) -> None:
     context.obj = config
 
 
-def main() -> None:
+def run_command() -> None:
     try:
         kairos(prog_name="kairos")
     except KairosError as error:

@@ -31,11 +31,11 @@ class Running:
         return f"{'https' if self.certificate else 'http'}://{self.address.local}"
 
 
-def claim(home: Home, part: str) -> None:
-    """Become the only `part` in this home, until this process and its forks have ended."""
+def claim(home: Home, part: str) -> int:
+    """Become the only `part` in this home, for as long as the returned descriptor is open."""
     folder = home.folder("run")
     deadline = time.monotonic() + LOCK_PATIENCE
-    while take_lock(folder / f"{part}.lock") is None:
+    while (lock := take_lock(folder / f"{part}.lock")) is None:
         if time.monotonic() < deadline:
             time.sleep(0.02)
             continue
@@ -43,6 +43,7 @@ def claim(home: Home, part: str) -> None:
         where = f" at {other.url} (pid {other.pid})" if other else ""
         raise KairosError(f"Kairos is already running{where}; stop it before starting another")
     (folder / f"{part}.address").unlink(missing_ok=True)
+    return lock
 
 
 def announce(home: Home, part: str, running: Running) -> None:

@@ -1,12 +1,14 @@
 import signal
 import socket
+import sqlite3
+import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
 
-from kairos_cli.daemon.server import CONNECTIONS
+from kairos_cli.daemon.worker import CONNECTIONS
 from kairos_core.running import find_running
 from tests.support.waiting import wait_for
 
@@ -60,25 +62,52 @@ def worker_of(daemon):
 
 def test_a_new_worker_that_cannot_start_is_tried_again(kairos):
     daemon = kairos.start()
-    lock = kairos.home.state / "run/rules.loops"
-    lock.unlink()
-    lock.mkdir()
+    kairos.home.settings_file.write_text("nonsense: 1")
+    (kairos.home.state / "settings-last-good.json").unlink()
     worker_of(daemon).kill()
-    wait_for(lambda: "the new worker cannot start" in kairos.output())
-    lock.rmdir()
+    wait_for(lambda: "the worker ended with status 1" in kairos.output())
+    kairos.configure()
+    assert kairos.api.get("/healthz")["healthy"]
+    assert kairos.output().count("Kairos is running") == 1
+
+
+def test_a_first_worker_that_cannot_start_ends_it_with_one_line(kairos):
+    with closing(sqlite3.connect(kairos.home.state / "responder.db")) as database:
+        database.execute("PRAGMA user_version=999")
+    [line] = kairos.run("up", status=1).stderr.splitlines()
+    assert "written by a newer Kairos" in line
+
+
+def test_a_master_that_cannot_fork_tries_again(kairos):
+    program = """if True:
+        import errno, os, sys
+        from kairos_cli.__main__ import main
+        fork = os.fork
+        def fail_once():
+            os.fork = fork
+            raise OSError(errno.EAGAIN, "no process left")
+        os.fork = fail_once
+        main()
+    """
+    daemon = kairos.spawn([sys.executable, "-c", program, "up"], stderr=subprocess.PIPE, text=True)
+    assert "cannot start a worker (no process left)" in daemon.stderr.readline()
     assert kairos.api.get("/healthz")["healthy"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
-def test_a_master_that_cannot_start_a_worker_tries_again(kairos):
+def test_a_hung_worker_is_replaced(kairos):
     daemon = kairos.start()
-    master = psutil.Process(daemon.pid)
-    limits = master.rlimit(psutil.RLIMIT_NOFILE)
-    master.rlimit(psutil.RLIMIT_NOFILE, (3, limits[1]))
-    worker_of(daemon).kill()
-    wait_for(lambda: "cannot start a worker (Too many open files)" in kairos.output())
-    master.rlimit(psutil.RLIMIT_NOFILE, limits)
+    frozen = worker_of(daemon)
+    frozen.suspend()
+    # What the master's own timer sends, after two minutes with no heartbeat.
+    daemon.send_signal(signal.SIGALRM)
     assert kairos.api.get("/healthz")["healthy"]
+    assert not frozen.is_running()
+
+
+def test_the_master_holds_no_library(kairos):
+    master = psutil.Process(kairos.start().pid)
+    assert master.memory_info().rss < worker_of(master).memory_info().rss / 3
+    assert master.num_threads() == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
@@ -94,12 +123,10 @@ def test_more_connections_than_descriptors_do_not_kill_the_worker(kairos):
     assert worker.is_running()
 
 
-def test_gunicorns_signals_leave_one_master_and_one_worker(kairos):
+def test_a_hangup_replaces_the_worker(kairos):
     daemon = kairos.start()
     first = worker_of(daemon)
-    for number in (signal.SIGTTIN, signal.SIGUSR2, signal.SIGHUP):
-        daemon.send_signal(number)
+    daemon.send_signal(signal.SIGHUP)
     wait_for(lambda: not first.is_running())
     assert kairos.api.get("/healthz")["healthy"]
-    assert len(psutil.Process(daemon.pid).children()) == 1
-    assert "already running" not in kairos.output()
+    assert worker_of(daemon) != first

@@ -44,7 +44,9 @@ def responder(home: Home, observe: bool) -> None:
 
 
 def _serve(home: Home, parts: Sequence[str], observe: bool = False) -> None:
-    from kairos_cli.daemon.launch import prepare
-    from kairos_cli.daemon.server import Server
+    import pickle
 
-    Server(prepare(home, parts, observe)).run()
+    from kairos_cli.daemon.launch import prepare
+    from kairos_cli.daemon.master import become_master
+
+    become_master(pickle.dumps(prepare(home, parts, observe)))

@@ -1,21 +1,19 @@
-"""What the master does before gunicorn takes over, so that each failure is one clear line."""
+"""What is done before the master takes over, so that each failure is one clear line."""
 
 import errno
 import os
-import pickle
 import socket
-from collections.abc import Callable, Sequence
+import ssl
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
 
 from kairos_core.addresses import Address
 from kairos_core.errors import BadInputError, KairosError
 from kairos_core.home import Home
 from kairos_core.running import Running, announce, claim
+from kairos_core.settings.store import load_settings
 from kairos_core.tokens import Tokens
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,13 +28,14 @@ class Launch:
 
 
 def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
-    # The settings are read in a child, because the master would carry pydantic for ever.
-    key, listen, certificate, tls_key = _in_a_child(lambda: _read_listening(home, parts))
+    """The locks and the socket stay open for the master."""
+    key, listen, certificate, tls_key = _read_listening(home, parts)
     try:
         for part in parts:
-            claim(home, part)
+            os.set_inheritable(claim(home, part), True)
         address = Address.parse(listen)
         listener = _bind(address, key)
+        listener.set_inheritable(True)
         running = Running(
             Address(address.host, listener.getsockname()[1]), os.getpid(), certificate
         )
@@ -50,31 +49,7 @@ def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
     return Launch(home, parts, observe, running, tokens, listener.detach(), tls_key)
 
 
-def _in_a_child(work: Callable[[], T]) -> T:
-    """By hand, since `multiprocessing` would cost the master 2 MB for ever."""
-    reading, writing = os.pipe()
-    outcome: T | BaseException
-    if (child := os.fork()) == 0:
-        try:
-            outcome = work()
-        except BaseException as error:
-            outcome = error
-        os.write(writing, pickle.dumps(outcome))
-        os._exit(0)
-    os.close(writing)
-    with open(reading, "rb") as pipe:
-        outcome = cast("T | BaseException", pickle.load(pipe))
-    os.waitpid(child, 0)
-    if isinstance(outcome, BaseException):
-        raise outcome
-    return outcome
-
-
 def _read_listening(home: Home, parts: Sequence[str]) -> tuple[str, str, Path | None, Path | None]:
-    import ssl
-
-    from kairos_core.settings.store import load_settings
-
     settings = load_settings(home)
     if "responder" not in parts:
         return f"parts.{parts[0]}", getattr(settings.parts, parts[0]), None, None

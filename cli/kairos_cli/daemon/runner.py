@@ -11,7 +11,6 @@ from kairos_cli.daemon.heap import HeapTrimmer
 from kairos_cli.daemon.launch import Launch
 from kairos_cli.daemon.wiring import Wiring
 from kairos_core.daily_log import start_logging
-from kairos_core.locks import take_lock
 from kairos_core.settings.store import SettingsStore
 from kairos_core.web.app import create_app
 from kairos_core.web.monitoring import monitoring_routes
@@ -24,9 +23,6 @@ STOP_SECONDS = 5
 class Runner:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        # When gunicorn replaces a worker the two overlap, and only one may tick.
-        for part in launch.parts:
-            take_lock(launch.home.folder("run") / f"{part}.loops", wait=True)
         self._settings = SettingsStore(launch.home)
         alone = len(launch.parts) == 1
         start_logging(launch.home, self._settings, launch.parts[0] if alone else "kairos")
@@ -35,7 +31,6 @@ class Runner:
         self._loops = [loop for feature in self._wired.features for loop in feature.loops]
 
     def start(self, *, first: bool) -> Flask:
-        """`first` is false for a worker that replaces another."""
         launch = self._launch
         routes = [monitoring_routes(self._wired.features), *self._wired.routes]
         app = create_app(
