@@ -1,3 +1,4 @@
+import os
 import signal
 import socket
 import sqlite3
@@ -98,10 +99,20 @@ def test_a_hung_worker_is_replaced(kairos):
     daemon = kairos.start()
     frozen = worker_of(daemon)
     frozen.suspend()
-    # What the master's own timer sends, after two minutes with no heartbeat.
-    daemon.send_signal(signal.SIGALRM)
+    # What the master's own timer sends, after each minute with no heartbeat.
+    wait_for(lambda: not frozen.is_running() or daemon.send_signal(signal.SIGALRM))
     assert kairos.api.get("/healthz")["healthy"]
-    assert not frozen.is_running()
+    assert worker_of(daemon) != frozen
+
+
+def test_a_job_that_was_suspended_for_minutes_keeps_its_worker(kairos):
+    daemon = kairos.start()
+    worker = worker_of(daemon)
+    os.killpg(daemon.pid, signal.SIGSTOP)
+    # The master's timer runs out meanwhile.
+    daemon.send_signal(signal.SIGALRM)
+    os.killpg(daemon.pid, signal.SIGCONT)
+    assert psutil.wait_procs([worker], timeout=1) == ([], [worker])
 
 
 def test_the_master_holds_no_library(kairos):

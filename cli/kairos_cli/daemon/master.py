@@ -14,7 +14,8 @@ from contextlib import suppress
 from kairos_cli.daemon import HANDOVER
 
 HEARTBEAT = signal.SIGUSR1
-HUNG_SECONDS = 120
+# Two of these in a row with no heartbeat, and the worker is hung.
+SILENT_SECONDS = 60
 STOP_SECONDS = 10
 RETRY_SECONDS = 3
 
@@ -39,6 +40,7 @@ class Master:
         self._alive, self._own_end = os.pipe()
         self._worker = 0
         self._ever_served = self._serving = self._ending_worker = self._stopping = False
+        self._silent = False
 
     def run(self) -> int:
         """Returns the exit status: in the master, and in each worker too."""
@@ -48,7 +50,7 @@ class Master:
         for number in _SIGNALS:
             signal.signal(number, self._on_signal)
         while not self._stopping:
-            self._serving = self._ending_worker = False
+            self._serving = self._ending_worker = self._silent = False
             try:
                 is_worker = self._fork()
             except OSError as error:
@@ -88,7 +90,7 @@ class Master:
         if self._stopping:
             self._end_worker()
         elif not self._ending_worker:
-            signal.alarm(HUNG_SECONDS)
+            signal.alarm(SILENT_SECONDS)
         # As the first process of a container, it is handed every orphan.
         while (ended := os.wait())[0] != self._worker:
             pass
@@ -99,10 +101,16 @@ class Master:
     def _on_signal(self, number: int, frame: object) -> None:
         if number == HEARTBEAT:
             self._ever_served = self._serving = True
+            self._silent = False
             if not self._ending_worker:
-                signal.alarm(HUNG_SECONDS)
+                signal.alarm(SILENT_SECONDS)
         elif number == signal.SIGALRM:
-            self._signal_worker(signal.SIGKILL)
+            if self._silent or self._ending_worker:
+                self._signal_worker(signal.SIGKILL)
+            else:
+                # The timer runs on through Ctrl-Z or a paused container, and the worker does not.
+                self._silent = True
+                signal.alarm(SILENT_SECONDS)
         else:
             self._stopping |= number in _STOPS
             self._end_worker()
