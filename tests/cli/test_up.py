@@ -141,3 +141,15 @@ def test_a_hangup_replaces_the_worker(kairos):
     wait_for(lambda: not first.is_running())
     assert kairos.api.get("/healthz")["healthy"]
     assert worker_of(daemon) != first
+
+
+def test_it_replaces_a_worker_when_started_with_sigchld_ignored(kairos):
+    daemon = kairos.spawn(
+        ["kairos", "up"], preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    )
+    wait_for(lambda: find_running(kairos.home))
+    assert kairos.api.get("/healthz")["healthy"]
+    first = worker_of(daemon)
+    first.kill()
+    wait_for(lambda: not first.is_running())
+    assert kairos.api.get("/healthz")["healthy"]

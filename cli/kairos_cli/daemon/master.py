@@ -49,6 +49,8 @@ class Master:
             name.write("kairos")
         for number in _SIGNALS:
             signal.signal(number, self._on_signal)
+        # Whoever started it may have left this ignored, and no child could then be waited for.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         while not self._stopping:
             self._serving = self._ending_worker = self._silent = False
             try:
