@@ -153,3 +153,10 @@ def test_it_replaces_a_worker_when_started_with_sigchld_ignored(kairos):
     first.kill()
     wait_for(lambda: not first.is_running())
     assert kairos.api.get("/healthz")["healthy"]
+
+
+def test_closed_standard_streams_send_no_output_into_its_own_files(kairos):
+    kairos.spawn(["sh", "-c", "exec kairos up <&- >&- 2>&-"])
+    wait_for(lambda: find_running(kairos.home))
+    assert kairos.api.get("/healthz")["healthy"]
+    assert {lock.read_text() for lock in kairos.home.state.glob("run/*.lock")} == {""}

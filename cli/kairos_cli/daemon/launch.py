@@ -29,6 +29,7 @@ class Launch:
 
 def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
     """The locks and the socket stay open for the master."""
+    _fill_standard_streams()
     key, listen, certificate, tls_key = _read_listening(home, parts)
     try:
         for part in parts:
@@ -47,6 +48,13 @@ def prepare(home: Home, parts: Sequence[str], observe: bool) -> Launch:
             f"cannot use {error.filename}: {error.strerror}; set KAIROS_HOME to a writable folder"
         ) from None
     return Launch(home, parts, observe, running, tokens, listener.detach(), tls_key)
+
+
+def _fill_standard_streams() -> None:
+    """A lock or the socket would take a closed one's number, and be printed to."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
 
 
 def _read_listening(home: Home, parts: Sequence[str]) -> tuple[str, str, Path | None, Path | None]:
