@@ -1,6 +1,7 @@
 """Reads stored history back into memory: first what the machine's rules need, then the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from math import inf
 
 from kairos_core.units import HOUR
@@ -17,6 +18,7 @@ class Loader:
         self._store = store
         self._evaluator = evaluator
         self._history = evaluator.history
+        self._task: Callable[[], Iterator[None]] = lambda: iter(())
         self._work: Iterator[None] = iter(())
 
     def begin(self, now: float) -> None:
@@ -41,15 +43,22 @@ class Loader:
                 history.sessions[name.id] = SessionTrack(*name)
                 history.sessions[name.id].seen_at = alerted[name.id]
         retention.tidy(history, now)
-        self._start(self._earlier(oldest, recent, now))
+        self._start(partial(self._earlier, oldest, recent, now))
 
     def advance(self, now: float) -> bool:
         """Reads a little more. False once the history is whole."""
         history = self._history
         if history.whole and (returned := history.sessions.keys() & history.ended.keys()):
-            self._start(self._returned(returned, now))
-        for _ in self._work:
-            return True
+            outlines = [history.ended.pop(session) for session in returned]
+            since, until = min(o.began for o in outlines), max(o.seen_at for o in outlines)
+            self._start(partial(self._returned, returned, since, until, now))
+        try:
+            for _ in self._work:
+                return True
+        except Exception:
+            # As when memory runs out. Judged by a part of its history, a session looks unusual.
+            self._work = self._task()
+            raise
         if history.whole:
             return False
         history.whole = True
@@ -65,11 +74,13 @@ class Loader:
             pass
         return next(iter(tracks.values()), SessionTrack(session, outline.name))
 
-    def _start(self, work: Iterator[None]) -> None:
-        self._history.whole, self._work = False, work
+    def _start(self, task: Callable[[], Iterator[None]]) -> None:
+        self._history.whole, self._task, self._work = False, task, task()
 
     def _earlier(self, since: float, until: float, now: float) -> Iterator[None]:
         history = self._history
+        # What a failed attempt has left.
+        history.ended.clear()
         present = {"": history.machine, **history.sessions}
         tracks: dict[int, SessionTrack] = {}
         for thinned in self._fill(tracks, since, until, now):
@@ -83,11 +94,11 @@ class Loader:
             else:
                 history.outline(track)
 
-    def _returned(self, sessions: set[str], now: float) -> Iterator[None]:
+    def _returned(
+        self, sessions: set[str], since: float, until: float, now: float
+    ) -> Iterator[None]:
         history, tracks = self._history, self._tracks(sessions)
         present = {session: history.sessions[session] for session in sessions}
-        outlines = [history.ended.pop(session) for session in sessions]
-        since, until = min(each.began for each in outlines), max(each.seen_at for each in outlines)
         for _ in self._fill(tracks, since, until, now, only=True):
             yield
         for track in tracks.values():

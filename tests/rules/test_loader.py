@@ -6,6 +6,7 @@ from kairos_core.ask_policy import occasions
 from kairos_core.errors import UnavailableError
 from kairos_core.resources import Resource
 from kairos_core.units import DAY, GB, HOUR, MB, MINUTE
+from kairos_rules.store import USE, Store
 from tests.support.history import fill_history
 from tests.support.rules import Rig
 
@@ -87,6 +88,33 @@ def test_an_ended_session_keeps_no_track_in_memory_yet_lends_its_usual_and_has_a
     rig.run(2 * MINUTE)
     assert rig.rules.chart(Resource.DISK, HOUR, "new").usual == pytest.approx(1.5 * MB)
     assert written(rig, "old", 7 * HOUR)[:4] == pytest.approx([1.5 * MB] * 4)
+
+
+@pytest.mark.parametrize("progress", [0, 0.5, 1])
+def test_loading_that_fails_part_of_the_way_begins_again(with_ended, monkeypatch, progress):
+    rig, read, reads = with_ended, Store._stretch, []
+
+    def held():
+        history = rig.rules._evaluator.history
+        machine = history.machine.use[Resource.MEMORY].between(0, rig.clock.now())
+        return machine, history.ended["old"].between(Resource.DISK, 0, rig.clock.now())
+
+    def read_or_fail(store, table, since, *rest):
+        if since < rig.clock.now() - 2.1 * HOUR and table is USE:
+            reads.append(since)
+            if len(reads) == fatal:
+                raise MemoryError
+        return read(store, table, since, *rest)
+
+    monkeypatch.setattr(Store, "_stretch", read_or_fail)
+    fatal = None
+    rig.start()
+    expected = held()
+    fatal = len(reads) + max(1, round(progress * len(reads)))
+    with pytest.raises(MemoryError):
+        rig.start()
+    rig.rules.tick()
+    assert held() == expected
 
 
 def test_a_session_that_comes_back_has_its_history_again_and_only_once(with_ended):
