@@ -103,6 +103,7 @@ def test_a_hung_worker_is_replaced(kairos):
     wait_for(lambda: not frozen.is_running() or daemon.send_signal(signal.SIGALRM))
     assert kairos.api.get("/healthz")["healthy"]
     assert worker_of(daemon) != frozen
+    assert "the worker hung; starting another" in kairos.output()
 
 
 def test_a_job_that_was_suspended_for_minutes_keeps_its_worker(kairos):

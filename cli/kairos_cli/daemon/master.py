@@ -40,7 +40,7 @@ class Master:
         self._alive, self._own_end = os.pipe()
         self._worker = 0
         self._ever_served = self._serving = self._ending_worker = self._stopping = False
-        self._silent = False
+        self._silent = self._hung = False
 
     def run(self) -> int:
         """Returns the exit status: in the master, and in each worker too."""
@@ -52,7 +52,7 @@ class Master:
         # Whoever started it may have left this ignored, and no child could then be waited for.
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         while not self._stopping:
-            self._serving = self._ending_worker = self._silent = False
+            self._serving = self._ending_worker = self._silent = self._hung = False
             try:
                 is_worker = self._fork()
             except OSError as error:
@@ -65,7 +65,8 @@ class Master:
                     # It has said why, and the user is there to read it.
                     return status
                 if status and not self._stopping:
-                    _say(f"the worker ended with status {status}; starting another")
+                    fate = "hung" if self._hung else f"ended with status {status}"
+                    _say(f"the worker {fate}; starting another")
             if not (self._serving or self._stopping):
                 time.sleep(RETRY_SECONDS)
         return 0
@@ -108,6 +109,7 @@ class Master:
                 signal.alarm(SILENT_SECONDS)
         elif number == signal.SIGALRM:
             if self._silent or self._ending_worker:
+                self._hung = True
                 self._signal_worker(signal.SIGKILL)
             else:
                 # The timer runs on through Ctrl-Z or a paused container, and the worker does not.
