@@ -8,8 +8,9 @@ from flask_openapi3.blueprint import APIBlueprint
 
 from kairos_core.alerts import Alert, Severity
 from kairos_core.errors import UnavailableError
-from kairos_core.evidence import Evidence, File, Port, advice, findings
+from kairos_core.evidence import Evidence, File, Port
 from kairos_core.features import Feature
+from kairos_core.findings import advice, findings
 from kairos_core.leftovers import Kind, Leftover, describe_totals, remains_of, total_size
 from kairos_core.loops import Loop
 from kairos_core.parts import AlertSink

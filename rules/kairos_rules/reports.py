@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 
 from kairos_core.alerts import Alert
-from kairos_core.evidence import Evidence, advice, findings
+from kairos_core.evidence import Evidence
+from kairos_core.findings import advice, findings
 from kairos_core.resources import Resource
 from kairos_core.text import printable
 from kairos_core.wire import to_json

@@ -11,7 +11,7 @@ from kairos_cli.clearing import get_consent, inspect, left_by
 from kairos_cli.options import json_option, with_home, yes_option
 from kairos_cli.output import print_json, print_line, print_table
 from kairos_core.errors import KairosError
-from kairos_core.evidence import REMOVE_TEMP_FOLDERS, STOP_LEFTOVERS
+from kairos_core.findings import REMOVE_TEMP_FOLDERS, STOP_LEFTOVERS
 from kairos_core.home import Home
 from kairos_core.leftovers import Kind, Leftover, describe_totals
 from kairos_core.units import format_duration, format_size

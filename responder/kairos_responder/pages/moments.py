@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kairos_core.errors import NotFoundError
-from kairos_core.evidence import Evidence, findings
+from kairos_core.evidence import Evidence
+from kairos_core.findings import findings
 from kairos_core.resources import Resource
 from kairos_core.wire import from_json
 from kairos_responder.asks.reports import AskReport

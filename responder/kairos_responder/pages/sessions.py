@@ -6,7 +6,7 @@ from typing import Any
 from flask import g, request
 
 from kairos_core.errors import NotFoundError
-from kairos_core.evidence import REMOVE_TEMP_FOLDERS, STOP_LEFTOVERS
+from kairos_core.findings import REMOVE_TEMP_FOLDERS, STOP_LEFTOVERS
 from kairos_core.leftovers import describe_totals
 from kairos_core.pauses import describe_pauses, still_paused
 from kairos_core.resources import Resource

@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos_core.evidence import Command, Evidence, File, Port, Remains, advice, findings
+from kairos_core.evidence import Command, Evidence, File, Port, Remains
+from kairos_core.findings import advice, findings
 from kairos_core.resources import Resource
 from kairos_core.units import GB, MB
 
