@@ -18,7 +18,6 @@ class Loop:
 
     def __init__(self, name: str, tick: Callable[[], float], patience: float = 120) -> None:
         self.name = name
-        self.last_tick: float | None = None
         self.last_duration = 0.0
         self._tick = tick
         self._patience = patience
@@ -54,7 +53,6 @@ class Loop:
             try:
                 pause = max(0.0, self._tick())
                 self._failures = 0
-                self.last_tick = time.time()
             except Exception:
                 self._failures += 1
                 pause = RETRY_SECONDS
