@@ -47,7 +47,7 @@ def main(minutes=MINUTES):
         for second in range(1, 60 * minutes + 1):
             with suppress(KairosError):
                 soak.each_second(second)
-            if second % 10 == 0:
+            if second % 10 == 1:
                 soak.each_ten_seconds(second)
             if second % 30 == 0 and second <= 60 * KILLING_MINUTES:
                 soak.kill(whole=second % 60 == 0)
@@ -110,7 +110,7 @@ class Soak:
             os.kill(psutil.Process(self.daemon.pid).children()[0].pid, signal.SIGKILL)
 
     def all_ended(self):
-        return all(process.poll() is not None for process in list(self.sessions.values())[:-1])
+        return all(process.poll() is not None for process in self.sessions.values())
 
     def holdings(self):
         processes = peers.with_children(self.daemon)
