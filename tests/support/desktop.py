@@ -1,6 +1,8 @@
 """A real D-Bus session with a notification server on it, and stand-ins for other programs."""
 
 import json
+import os
+import pwd
 import subprocess
 import sys
 
@@ -59,6 +61,8 @@ with open(sys.argv[0] + ".calls", "a") as calls:
 def start_bus(kairos):
     """A session bus for all that `kairos` starts from now on."""
     program("notify-send")
+    accounts = {user.pw_uid for user in pwd.getpwall()}
+    require(os.getuid() in accounts, "D-Bus admits only a user who has an account")
     socket, config = kairos.root / "bus", kairos.root / "bus.conf"
     config.write_text(BUS.format(socket=socket))
     kairos.spawn([program("dbus-daemon"), f"--config-file={config}"], stderr=subprocess.DEVNULL)
