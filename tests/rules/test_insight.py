@@ -67,7 +67,8 @@ def test_free_space_comes_with_its_floor_and_its_pace(insight):
 def test_explain_gives_each_rule_its_state_and_reason(insight):
     found = insight.explain("api")
     assert {each.rule for each in found} >= {"above_usual", "above_others", "leak", "storm"}
-    assert {e.resource for e in found if e.state == "firing"} == {"disk"}
+    firing = {(e.rule, e.resource) for e in found if e.state == "firing"}
+    assert firing == {("open_alert", "disk"), ("above_usual", "disk")}
     assert "under the floor of 3 cores" in found[0].sentence
     assert {each.state for each in insight.explain("ended") if each.rule == "leak"} == {"unknown"}
 
