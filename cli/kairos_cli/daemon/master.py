@@ -1,6 +1,6 @@
 """The master: it holds the locks and the socket, and keeps one worker running.
 
-gunicorn's own master would hold 10 MiB that the worker does not share, and gives up when it cannot
+gunicorn's own master would hold memory that the worker does not share, and gives up when it cannot
 start a worker, which is when Kairos is needed. This one is a fresh interpreter that imports next to
 nothing, so keep it that way.
 """
