@@ -184,8 +184,7 @@ def test_gemini_in_plan_mode_is_still_offered_no_shell(kairos, model, start):
 @pytest.mark.parametrize("tool", ["codex", "codex-standalone"])
 def test_codex_stays_read_only_and_in_plan_mode(kairos, model, start, tool):
     cli, terminal = start(tool, "--sandbox", "read-only")
-    terminal.press("BTab")
-    terminal.wait_to_show("Plan")
+    terminal.press_to_show("Plan", "BTab")
     ask_by_hand(kairos, model, terminal)
     (transcript,) = cli.folder.glob("sessions/*/*/*/*.jsonl")
     records = map(json.loads, transcript.read_text().splitlines())
@@ -197,8 +196,7 @@ def test_codex_stays_read_only_and_in_plan_mode(kairos, model, start, tool):
 @pytest.mark.parametrize(("tool", "key"), [("opencode-1", "Tab"), ("opencode-2", "BTab")])
 def test_opencode_answers_as_its_plan_agent(kairos, model, start, tool, key):
     _, terminal = start(tool)
-    terminal.press(key)
-    terminal.wait_to_show("Plan")
+    terminal.press_to_show("Plan", key)
     ask_by_hand(kairos, model, terminal)
     # Each answer is signed by the agent that gave it.
     terminal.wait_for(lambda: terminal.screen().count("Plan · mock-model ·") == 2, "two answers")

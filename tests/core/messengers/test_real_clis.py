@@ -76,9 +76,7 @@ def test_claude_code_in_bypass_mode_holds_asks_for_the_user(request, kairos, mod
     assert "bypasses permissions" in denied.messenger.reach(denied.session).finding
     denied.wait_until(Stage.WAITING, "held for your approval")
     terminal.wait_for(lambda: cli.entry(terminal)["status"] == "waiting", "the dialog")
-    terminal.wait_for(
-        lambda: terminal.press("Enter") or denied.follow().stage is Stage.DECLINED, "the denial"
-    )
+    terminal.press_until(lambda: denied.follow().stage is Stage.DECLINED, "the denial", "Enter")
     terminal.wait_for(lambda: cli.entry(terminal)["status"] == "idle", "the dialog to close")
     expired = ask("M4X9").send()
     expired.wait_until(Stage.WAITING, "held for your approval")
@@ -132,7 +130,7 @@ def test_an_ask_is_lost_when_codex_is_interrupted_before_reading_it(kairos, mode
     terminal = Codex(kairos, model).start("api")
     terminal.keep_busy()
     asking = ask().send()
-    terminal.press("Escape")
+    terminal.press_until(lambda: asking.follow().stage is Stage.LOST, "the loss", "Escape")
     asking.wait_until(Stage.LOST, "interrupted")
 
 
@@ -142,10 +140,9 @@ def test_codex_without_its_daemon_is_reached_through_hooks_once_the_user_trusts_
     cli = Codex(kairos, model)
     kairos.run("connect", "codex", "--yes")
     terminal = cli.start("api", "--no-daemon", ready="Trust all")
-    terminal.press("Down")
-    terminal.wait_to_show("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} 2. Trust all")
-    terminal.press("Enter")
-    terminal.wait_for(lambda: "trusted_hash" in (cli.folder / "config.toml").read_text(), "trust")
+    terminal.press_to_show("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} 2. Trust all", "Down")
+    settings = cli.folder / "config.toml"
+    terminal.press_until(lambda: "trusted_hash" in settings.read_text(), "trust", "Enter")
     terminal.wait_to_show(cli.ready)
     finish = terminal.keep_busy()
     in_mid_turn = ask("M4X9").send()
@@ -220,7 +217,7 @@ def test_opencode_1_keeps_an_ask_in_the_mailbox_while_it_waits_for_approval(kair
     asking = ask().send()
     asking.wait_until(Stage.WAITING, "waiting for you at a prompt")
     assert not (terminal.folder / "approved").exists()
-    terminal.press("Enter")
+    terminal.press_until((terminal.folder / "approved").exists, "the approval", "Enter")
     asking.wait_until(Stage.ANSWERED)
 
 

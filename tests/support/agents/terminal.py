@@ -14,6 +14,8 @@ from tests.support.tools import program, require
 from tests.support.waiting import wait_for
 
 PR_SET_CHILD_SUBREAPER = 36
+# Long, since a key that was only slow would count twice.
+SECONDS_BEFORE_PRESSING_AGAIN = 10
 
 
 class Terminal:
@@ -52,9 +54,26 @@ class Terminal:
     def press(self, *keys):
         self._control("send-keys", *keys)
 
+    def press_until(self, find, what, *keys):
+        """The tools drop keys that arrive just as they draw a new screen."""
+        again_at = 0
+
+        def found_or_press():
+            nonlocal again_at
+            if again_at and find():
+                return True
+            if time.monotonic() > again_at:
+                self.press(*keys)
+                again_at = time.monotonic() + SECONDS_BEFORE_PRESSING_AGAIN
+            return False
+
+        self.wait_for(found_or_press, what)
+
+    def press_to_show(self, text, *keys):
+        self.press_until(lambda: text in self.screen(), f"{text!r} on the screen", *keys)
+
     def say(self, text):
-        self.press("-l", text)
-        self.wait_to_show(text[:40])
+        self.press_to_show(text[:40], "-l", text)
         # The tools take an Enter that closely follows other keys for part of a paste.
         time.sleep(0.7)
         self.press("Enter")
