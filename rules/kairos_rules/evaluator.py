@@ -140,19 +140,12 @@ class Evaluator:
     def _take_room(
         self, room: Room, now: float, seconds: float, free: float, states: Levels
     ) -> None:
-        recent = room.recent
-        if recent and abs(now - seconds - recent[-1][0]) > self._step / 100:
+        recent, runaway = room.recent, self.settings.machine.runaway
+        if first := not recent.times or abs(now - seconds - recent.times[-1]) > self._step / 100:
             recent.clear()
-        fall = (room.free - free) / seconds if recent and seconds else None
-        first = not recent
+        fall = (room.free - free) / seconds if seconds and not first else None
         room.free = free
-        recent.append((now, free))
-        runaway = self.settings.machine.runaway
-        # The last two give the pace. The rest only date a burst, and need not be very close.
-        if len(recent) > 3 and recent[-3][0] - recent[-4][0] < runaway.lasts / 8:
-            del recent[-3]
-        while recent[0][0] < now - 2 * runaway.within:
-            recent.popleft()
+        recent.add(now, free, spacing=runaway.lasts / 8, span=2 * runaway.within)
         step = 0.0 if first else None
         if not seconds:
             room.seen_at = now

@@ -8,6 +8,7 @@ from kairos_core.evidence import Command
 from kairos_core.resources import Resource
 from kairos_core.snapshot import ApplicationSample, MountSample, SessionSample
 from kairos_rules.ended import EndedSession
+from kairos_rules.recent_free import RecentFree
 from kairos_rules.series import Series
 
 Levels = Sequence[float | None]
@@ -143,8 +144,7 @@ class Room(Track):
         self.size = 0.0
         self.free = 0.0
         self.mount: MountSample | None = None
-        # The time and the free bytes of recent samples since the last gap.
-        self.recent: deque[tuple[float, float]] = deque()
+        self.recent = RecentFree()
         # The bytes that live sessions' files in tmpfs take of it, when last looked at.
         self.in_tmpfs: dict[str, float] = {}
         # The sessions whose files were growing on it then; "" is a process outside all sessions.

@@ -291,9 +291,9 @@ def test_usuals_and_thresholds_are_metrics(home, clock):
 
 
 def test_sampling_ten_times_a_second_keeps_no_more_samples_than_once_a_second(rig):
-    before = len(rig.rules._evaluator.history.rooms["/"].recent)
+    before = len(rig.rules._evaluator.history.rooms["/"].recent.times)
     rig.run(20, 0.1)
-    assert len(rig.rules._evaluator.history.rooms["/"].recent) <= before + 22
+    assert len(rig.rules._evaluator.history.rooms["/"].recent.times) <= before + 22
 
 
 def test_a_mount_that_goes_away_ends_its_alert(rig):

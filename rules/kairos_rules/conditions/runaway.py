@@ -18,15 +18,16 @@ _ONSET = 0.02
 
 def judge(case: RoomCase) -> Iterator[Verdict]:
     room, runaway = case.room, case.settings.machine.runaway
-    if len(room.recent) < 2:
+    recent = room.recent
+    if len(recent.times) < 2:
         return
-    (before, was_free), (now, free) = room.recent[-2], room.recent[-1]
+    (before, now), (was_free, free) = recent.times[-2:], recent.free[-2:]
     pace = (was_free - free) / (now - before)
     verdict = Verdict("runaway", room.resource, CLEAR, present=pace)
     if pace <= 0 or free > pace * runaway.within:
         yield verdict
         return
-    began, free_then = _beginning(list(room.recent), runaway)
+    began, free_then = _beginning(list(zip(recent.times, recent.free, strict=True)), runaway)
     taken, seconds = free_then - free, now - began
     share = runaway.disk_share if room.resource is Resource.DISK else runaway.memory_share
     if (
