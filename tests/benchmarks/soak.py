@@ -10,12 +10,14 @@ worker.
 
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter, deque
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -60,7 +62,7 @@ def main(minutes=MINUTES):
         asks = kairos.api.get_all("/api/v1/asks")
         tracebacks = kairos.output().count("Traceback")
     peers.print_table(
-        ["Minute", "PSS, MiB", "Descriptors", "Threads", "Files", "On disk, MB"], rows
+        ["Minute", "PSS, MiB", "Heap, MiB", "Descriptors", "Threads", "Files", "On disk, MB"], rows
     )
     doubled = sum(count > 1 for count in Counter(ask["name"] for ask in asks).values())
     answered = sum(ask["state"] == "answered" for ask in asks)
@@ -115,11 +117,18 @@ class Soak:
     def holdings(self):
         processes = peers.with_children(self.daemon)
         pss = sum(process.memory_full_info().pss for process in processes) / peers.MIB
+        heap = sum(map(_heap_bytes, processes)) / peers.MIB
         sizes = [
             path.stat().st_size for path in self.kairos.home.state.rglob("*") if path.is_file()
         ]
         counts = (sum(p.num_fds() for p in processes), sum(p.num_threads() for p in processes))
-        return f"{pss:.1f}", *counts, len(sizes), f"{sum(sizes) / 1e6:.1f}"
+        return f"{pss:.1f}", f"{heap:.1f}", *counts, len(sizes), f"{sum(sizes) / 1e6:.1f}"
+
+
+def _heap_bytes(process):
+    """The part of the PSS that is no file's, and so does not change with what else is running."""
+    rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
+    return 1024 * int(re.search(r"Pss_Anon: +(\d+)", rollup)[1])
 
 
 if __name__ == "__main__":
