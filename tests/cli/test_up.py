@@ -135,6 +135,20 @@ def test_more_connections_than_descriptors_do_not_kill_the_worker(kairos):
     assert worker.is_running()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
+def test_workers_that_find_no_descriptor_are_replaced_until_one_does(kairos):
+    daemon = kairos.start()
+    master = psutil.Process(daemon.pid)
+    limits = master.rlimit(psutil.RLIMIT_NOFILE)
+    master.rlimit(psutil.RLIMIT_NOFILE, (3, limits[1]))
+    worker_of(daemon).kill()
+    wait_for(lambda: "ended with status 1; starting another" in kairos.output())
+    master.rlimit(psutil.RLIMIT_NOFILE, limits)
+    assert kairos.api.get("/healthz")["healthy"]
+    assert "Too many open files" in kairos.output()
+    assert "Traceback" not in kairos.output()
+
+
 def test_a_hangup_replaces_the_worker(kairos):
     daemon = kairos.start()
     first = worker_of(daemon)

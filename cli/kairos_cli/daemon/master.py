@@ -85,8 +85,11 @@ class Master:
 
     def _work(self) -> int:
         os.close(self._own_end)
-        from kairos_cli.daemon.worker import work
-
+        try:
+            from kairos_cli.daemon.worker import work
+        except (OSError, ImportError, MemoryError) as error:
+            _say(f"cannot load the worker ({str(error) or 'out of memory'})")
+            return 1
         return work(self._launch, self._alive, first=not self._ever_served)
 
     def _wait(self) -> int:
