@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -126,6 +126,13 @@ class Sampler(Feature):
             wanted = [s for s in self._tracker.roster.listed.values() if session in (None, s.id)]
             self._tracker.table.probe([process for s in wanted for process in s.members])
             return [Member.of(p) for s in wanted for p in s.members if p.is_running]
+
+    def command_lines(self, members: Iterable[Member]) -> Mapping[int, Sequence[str]]:
+        """By pid, of those that answer in time: a process that waits for memory may not."""
+        pids = (member.pid for member in members)
+        with self._lock:
+            patience = self._tracker.ownership.patience
+            return patience.map(self.system.processes.arguments, pids, "pid {}".format)
 
     def outsiders(self) -> Sequence[Member]:
         """The processes outside all sessions. Under `only_under`, look no closer at them."""

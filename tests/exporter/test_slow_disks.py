@@ -181,3 +181,25 @@ def test_a_walk_that_is_given_up_has_no_figure(tmp_path, monkeypatch):
 
     assert measure_folder(str(tmp_path), lambda: False) is None
     assert measure_folder(str(tmp_path)).files == 3
+
+
+def test_command_lines_that_cannot_be_read_hold_up_no_signal_and_names_still_protect(
+    home, clock, revived
+):
+    machine = Machine(home, clock)
+    tool = machine.spawn("aider")
+    hog, daemon, engine = (machine.spawn(name, tool) for name in ("hog", "kairos up", "dockerd"))
+    wait_for(lambda: machine.sample() and len(machine.sampler.members()) == 4)
+    arguments = machine.arguments
+    machine.arguments = lambda pid: (pid == tool.pid or revived.wait()) and arguments(pid)
+
+    targets = LocalInspector(machine.sampler, lambda: machine.settings).targets("api")
+
+    assert {target.pid: target.spared for target in targets} == {
+        tool.pid: "",
+        hog.pid: "",
+        daemon.pid: "it is Kairos itself",
+        engine.pid: "it belongs to Docker or its like",
+    }
+    revived.set()
+    machine.sampler.close()

@@ -106,7 +106,8 @@ class LocalInspector:
             return []
         wanted = {session.id for session in sessions}
         members = [member for member in self._sampler.members() if member.session in wanted]
-        return targets_among(members, self._sampler.sessions(), self._processes)
+        command_lines = self._sampler.command_lines(members)
+        return targets_among(members, command_lines, self._sampler.sessions(), self._processes)
 
     def _files(
         self,

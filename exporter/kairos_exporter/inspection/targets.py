@@ -1,7 +1,7 @@
 """Which of the sessions' processes may be signalled, and why the others may not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from kairos_core.agents.recogniser import CommandLine
 from kairos_core.running import PARTS
@@ -20,14 +20,19 @@ MAX_ANCESTORS = 200
 
 
 def targets_among(
-    members: Sequence[Member], sessions: Sequence[Session], processes: Processes
+    members: Sequence[Member],
+    command_lines: Mapping[int, Sequence[str]],
+    sessions: Sequence[Session],
+    processes: Processes,
 ) -> list[Target]:
     """Oldest first. `kairos run` itself is left out: it ends with its command."""
     by_id = {session.id: session for session in sessions}
     live = [session for session in sessions if session.ended_at is None]
     hosts = {pid: s.name for s in live for pid in _ancestors(s.pid, processes)}
     by_pid = {member.pid: member for member in members}
-    protected = {member.pid: _protection(member, processes) for member in members}
+    protected = {
+        member.pid: _protection(member, command_lines.get(member.pid)) for member in members
+    }
 
     def reason(member: Member, session: Session) -> str:
         if session.shared:
@@ -59,9 +64,10 @@ def targets_among(
     ]
 
 
-def _protection(member: Member, processes: Processes) -> str:
+def _protection(member: Member, arguments: Sequence[str] | None) -> str:
     """What holds for a process holds for all that it started."""
-    command = CommandLine.parse(processes.arguments(member.pid))
+    # With only its name to go by, any `kairos` may be the daemon.
+    command = CommandLine.parse([member.name, "up"] if arguments is None else arguments)
     if _DOCKER.fullmatch(member.name) or _DOCKER.fullmatch(command.program):
         return "it belongs to Docker or its like"
     serves = member.role is not Role.WRAPPER and {"up", *PARTS} & {*command.arguments}
