@@ -107,6 +107,19 @@ def test_a_tool_is_not_blamed_for_the_commands_that_it_reaps(machine):
     assert rates == pytest.approx({"aider": MB / 5, "finished commands": GB}, 0.01)
 
 
+def test_what_a_tool_writes_while_it_is_being_read_stays_its_own(machine):
+    tool, own_writes = machine.tool, machine.own_writes
+    tool.work(written=8 * MB)
+    machine.own_writes = lambda pid: own_writes(tool.work(written=2 * MB).pid)
+    machine.sample()
+    machine.own_writes = own_writes
+    machine.end(machine.spawn("dd", tool).work(written=30 * MB))
+
+    figures = machine.sample()["api"]
+
+    assert (figures.disk_written_bytes, figures.tool_written_bytes) == (40 * MB, 10 * MB)
+
+
 def test_where_reaping_adds_no_writes_none_are_taken_back(machine):
     machine.reaping_adds_writes = False
     child = machine.spawn("cc", machine.tool).work(written=GB)

@@ -62,8 +62,8 @@ class Ledger:
         entries = Entries()
         for process, grown in growth.items():
             seconds = None if before is None else self._span(process, now, before)
-            self._charge(process, Counters(*grown), process in reapers, seconds, entries)
             process.counted, process.counted_at = readings[process], now
+            self._charge(process, Counters(*grown), process in reapers, seconds, entries)
         return entries
 
     def _read(self, process: Process) -> Counters:
@@ -122,6 +122,10 @@ class Ledger:
         if not written or not self._system.reaping_adds_writes:
             return written
         before, process.own_written = process.own_written, self._system.own_writes(process.pid)
+        if (ahead := process.own_written - before - written) > 0:
+            # What it has written since its counter was read belongs to the next sample.
+            latest, _ = self._system.writes(process.pid) or (0, 0)
+            process.own_written -= int(min(ahead, max(0, latest - process.counted.written)))
         # Threads that have ended drop out of that sum, so it is trusted only when it is needed.
         needed = reaped or process.children or process.status.reaped_effort
         return min(written, max(0, process.own_written - before)) if needed else written
