@@ -120,6 +120,23 @@ def test_what_a_tool_writes_while_it_is_being_read_stays_its_own(machine):
     assert (figures.disk_written_bytes, figures.tool_written_bytes) == (40 * MB, 10 * MB)
 
 
+def test_a_tool_is_not_blamed_for_a_first_command_that_it_reaps_while_it_is_being_read(machine):
+    writes = machine.writes
+
+    def reap_first(pid):
+        if pid == machine.tool.pid:
+            machine.writes = writes
+            machine.end(machine.spawn("dd", machine.tool).work(written=30 * MB))
+        return writes(pid)
+
+    machine.tool.work(written=10 * MB)
+    machine.writes = reap_first
+
+    figures = machine.sample()["api"]
+
+    assert (figures.disk_written_bytes, figures.tool_written_bytes) == (40 * MB, 10 * MB)
+
+
 def test_where_reaping_adds_no_writes_none_are_taken_back(machine):
     machine.reaping_adds_writes = False
     child = machine.spawn("cc", machine.tool).work(written=GB)

@@ -63,7 +63,7 @@ class Ledger:
         for process, grown in growth.items():
             seconds = None if before is None else self._span(process, now, before)
             process.counted, process.counted_at = readings[process], now
-            self._charge(process, Counters(*grown), process in reapers, seconds, entries)
+            self._charge(process, Counters(*grown), seconds, entries)
         return entries
 
     def _read(self, process: Process) -> Counters:
@@ -92,7 +92,7 @@ class Ledger:
         return max(now - since, 1e-3)
 
     def _charge(
-        self, process: Process, grown: Counters, reaped: bool, span: float | None, entries: Entries
+        self, process: Process, grown: Counters, span: float | None, entries: Entries
     ) -> None:
         cpu, written = grown.cpu + grown.reaped_cpu, grown.written
         if grown.reaped_effort > 0.5:
@@ -105,7 +105,7 @@ class Ledger:
             if process.role is not Role.COMMAND:
                 is_tool = process.role is Role.TOOL
                 cpu = grown.cpu if is_tool else 0
-                written = self._own_writes(process, written, reaped) if is_tool else 0
+                written = self._own_writes(process, written) if is_tool else 0
                 totals.tool_cpu += cpu
                 totals.tool_written += written
                 if span:
@@ -117,7 +117,7 @@ class Ledger:
             if process.write_rate is not None:
                 process.write_rate = written / span
 
-    def _own_writes(self, process: Process, written: float, reaped: bool) -> float:
+    def _own_writes(self, process: Process, written: float) -> float:
         """A tool's counter takes in its commands' writes, for which it must not be blamed."""
         if not written or not self._system.reaping_adds_writes:
             return written
@@ -127,8 +127,15 @@ class Ledger:
             latest, _ = self._system.writes(process.pid) or (0, 0)
             process.own_written -= int(min(ahead, max(0, latest - process.counted.written)))
         # Threads that have ended drop out of that sum, so it is trusted only when it is needed.
-        needed = reaped or process.children or process.status.reaped_effort
+        needed = process.children or self._has_reaped(process)
         return min(written, max(0, process.own_written - before)) if needed else written
+
+    def _has_reaped(self, process: Process) -> bool:
+        if process.status.reaped_effort:
+            return True
+        # Its status is older than its counter, which may already hold its first command.
+        latest = self._system.status(process.pid)
+        return latest is not None and latest.reaped_effort > 0
 
 
 def _pay(
