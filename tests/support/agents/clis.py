@@ -10,7 +10,7 @@ import subprocess
 from kairos_core.agents import folders
 from tests.support.agents.terminal import Terminal
 from tests.support.settings import merged
-from tests.support.tools import agent_cli
+from tests.support.tools import agent_cli, free_port
 
 KEY = "dummy-key-for-the-mock-model"
 
@@ -130,8 +130,8 @@ class Gemini(Cli):
         update_json(self.folder / "trustedFolders.json", **{str(folder): "TRUST_FOLDER"})
 
 
-class OpenCode2(Cli):
-    package, command, ready = "opencode2", "opencode", "mock-model"
+class OpenCode1(Cli):
+    package, command, ready = "opencode1", "opencode", "mock-model"
 
     def set_up(self, url):
         self.folder = folders.opencode_config_folder(self.environment)
@@ -153,8 +153,14 @@ class OpenCode2(Cli):
         return {f"OPENCODE_DISABLE_{name}": "1" for name in off} | {"npm_config_offline": "true"}
 
 
-class OpenCode1(OpenCode2):
-    package = "opencode1"
+class OpenCode2(OpenCode1):
+    package = "opencode2"
+
+    def __init__(self, kairos, model):
+        super().__init__(kairos, model)
+        # Its service has one default port, which another test or the user's own may hold.
+        command = [self.program, "service", "set", "port", str(free_port())]
+        subprocess.run(command, check=True, env=self.environment, cwd=kairos.root, timeout=60)
 
 
 def update_json(path, **changes):
